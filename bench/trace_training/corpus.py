@@ -112,7 +112,7 @@ def written() -> Iterator[Sample]:
     }
     for language, rows in _table("dialogues").items():
         for number, (chat, tool, good, *changes) in enumerate(rows):
-            evidence, group = Evidence(tuple(_entries(chat)), {"today": "2026-03-04"}), f"{language}-{number}"
+            evidence, group = Evidence(tuple(entries_of(chat)), {"today": "2026-03-04"}), f"{language}-{number}"
             if good:
                 yield Sample("written", group, "good", evidence, Call(tool, good), tools[tool], (), True)
             for change in changes:
@@ -133,7 +133,7 @@ def _table(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def _entries(chat: str) -> Iterator[Entry]:
+def entries_of(chat: str) -> Iterator[Entry]:
     for turn in chat.split(" | "):
         speaker, _, text = turn.partition(": ")
         if speaker in ("u", "a"):

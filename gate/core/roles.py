@@ -12,8 +12,8 @@ _NAMES = {
     "details feedback instructions answer reply caption resolution explanation justification html markdown "
     "本文 件名 内容 理由",
     # Text that a machine reads.
-    "query": "query q search keyword keywords term terms question prompt filter request command cmd expression formula "
-    "sql script regex 検索語 クエリ",
+    "query": "query q search keyword keywords term terms question prompt filter request command cmd expr expression "
+    "formula sql script regex 検索語 クエリ",
     # A film's title is a fact, and a new ticket's is composed.
     "heading": "title label topic task headline タイトル",
     # How a result is laid out, rather than what is in it.

@@ -10,7 +10,9 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9
 LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
 _IS_LETTER = re.compile(LETTER).match
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0655\u200b\u00ad]")
-_PLAIN = str.maketrans("łøđıħ’‘ʼ‐‑–−", "lodih'''----")
+# Every script's digits are the same digits.
+_DIGITS = {code: str(unicodedata.decimal(chr(code))) for code in range(0x660, 0x1820) if chr(code).isdecimal()}
+_PLAIN = str.maketrans(_DIGITS) | str.maketrans("łøđıħ’‘ʼ‐‑–−يك\u200c", "lodih'''----یک ")
 
 
 def fold(text: str) -> str:

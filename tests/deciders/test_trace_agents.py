@@ -297,3 +297,30 @@ def test_threads_that_share_a_tracer_get_the_verdicts_of_one():
         together = list(pool.map(lambda call: trace_now(tracer, entries, call), calls))
     assert together == [trace_now(tracer, entries, call) for call in calls]
     assert [at for at, traced in enumerate(together) if runs(traced)] == [7]
+
+
+@pytest.mark.parametrize(
+    "description",
+    [
+        "The mode. One of: heating, cooling, venting.",
+        "Mode (heating/cooling/venting)",
+        "[Enum]: ['heating', 'cooling']",
+    ],
+)
+async def test_options_that_only_a_description_lists_are_options(description):
+    schema, said = {"mode": {"description": description}}, "Put it on cooling, not heating"
+    verdicts = [await trace(said, {"mode": mode}, schema=schema, name="set_mode") for mode in ("cooling", "heating")]
+    assert list(map(runs, verdicts)) == [True, False]
+
+
+async def test_a_path_in_any_script_matches_only_as_written():
+    paths = ("資料/見積書_3月.xlsx", "資料/見積書_4月.xlsx")
+    verdicts = [await trace("資料/見積書_3月.xlsx を開いて", {"target": path}, name="open_file") for path in paths]
+    assert list(map(runs, verdicts)) == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "description"), [("fetch_page", "Sends a GET request to a URL."), ("list_payees", "振込先を一覧する")]
+)
+async def test_a_look_up_is_known_despite_a_verb_in_its_description(name, description):
+    assert (await trace("What is behind PX-204?", {"id": "PX-204"}, name=name, description=description)).unasked < 0.05

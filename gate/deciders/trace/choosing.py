@@ -35,9 +35,10 @@ class Choice:
     peers: int = 0  # 1 if the values beside it in the call come from the same record, -1 if from another
     copied: float = 0.0  # the share of the other records whose values are in the call too
     beside_identifier: bool = False
+    record: Record | None = None  # the one that holds the value, in the longest list
 
     def features(self) -> dict[str, float]:
-        return {f"record_{name}": float(value) for name, value in vars(self).items()} | {
+        return {f"record_{name}": float(value) for name, value in vars(self).items() if name != "record"} | {
             "record_others": log2(1 + self.others)
         }
 
@@ -123,6 +124,7 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
         min((1 if same else -1 for _, same in together), default=0),
         (len(_used(search, target.slot.name, passage).get(longest, ())) - len(holders[longest])) / others,
         any(same and peer.is_code for peer, same in together),
+        min(holders[longest], key=lambda record: record.position),
     )
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...base.errors import ServiceError
 from ...base.progress import Progress, Report
 from ...services.embedded.encoder import Encoder
+from .model.network import Network, shipped_network
 from .text.words import Mention, Span, Text, cover, remembered, unspaced
 from .values.base import EmbeddingQuery
 
@@ -81,17 +82,25 @@ class Embeddings:
             loading.cancel()
             await asyncio.wait([loading])
 
+    async def _started(self) -> Encoder:
+        if self._loading and not self._loading.done() and self._loading.get_loop() is asyncio.get_running_loop():
+            await asyncio.wait([self._loading])
+        if self._failure is None and self._encoder:
+            await self._load(self._encoder, lambda _: None)
+        if self._failure or not self._encoder:
+            raise ServiceError(str(self._failure))
+        return self._encoder
+
+    async def network(self) -> Network:
+        """The cross-encoder, which is made from the encoder's file. Raises ServiceError if that can't be had."""
+        return await asyncio.to_thread(shipped_network, (await self._started()).path)
+
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         with self._lock:
             known = {text: self._vectors[text] for text in texts if text in self._vectors}
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            if self._loading and not self._loading.done() and self._loading.get_loop() is asyncio.get_running_loop():
-                await asyncio.wait([self._loading])
-            if self._failure is None and self._encoder:
-                await self._load(self._encoder, lambda _: None)
-            if self._failure or not self._encoder:
-                raise ServiceError(str(self._failure))
-            known |= {text: vector.copy() for text, vector in zip(new, await self._encoder.embed(new), strict=True)}
+            vectors = await (await self._started()).embed(new)
+            known |= {text: vector.copy() for text, vector in zip(new, vectors, strict=True)}
             with self._lock:
                 self._vectors.update(known)
         return np.stack([known[text] for text in texts])

@@ -48,7 +48,7 @@ class Passage:
             anchors = dict.fromkeys(tuple(tokens(spelled(slot.value))) for slot in self._chat.slots)
             pieces = (piece for anchor in anchors for piece in self.document.texts_with(list(anchor))[:_HITS])
             ends = raw[: _LONG // 3].rpartition(" ")[0], raw[-_LONG // 3 :].partition(" ")[2]
-            raw = "\n".join([ends[0], *dict.fromkeys(pieces), ends[1]])
+            raw = min(raw, "\n".join([ends[0], *dict.fromkeys(pieces), ends[1]]), key=len)
         return _in_its_language(raw, self._chat.language)
 
     @cached_property

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ _LINE_END = re.compile(r"\n|; |(?<=[)}])(?:, |、)|(?:, |、)(?=#?[A-Za-z]{1,5}[
 _PIECE = re.compile(r"(?s).{1,400}(?:[.!?] |。|$)|.{1,400}\s|.{1,400}")
 _MOST_FAILURES, _DEEPEST, _MOST_HOLDERS = 50, 40, 5000
 _CACHED_CHARACTERS = 6_000_000
+_COMPARED = 24  # how many records of a list, and fields of a record, are kept side by side
 
 
 @dataclass(eq=False, slots=True)
@@ -28,6 +29,7 @@ class Group:
 
     size: int
     lines: bool = False  # lines are entries to choose from only if they hold values of one kind
+    records: list["Record"] = field(default_factory=list)
 
 
 @dataclass(eq=False, slots=True)
@@ -35,6 +37,11 @@ class Record:
     group: Group
     position: int
     parent: "Record | None"
+    fields: list[tuple[str, str]] = field(default_factory=list)  # keys and texts, those of inner records too
+
+    def __post_init__(self) -> None:
+        if self.position < _COMPARED:
+            self.group.records.append(self)
 
     def lineage(self) -> Iterator["Record"]:
         record: Record | None = self
@@ -82,8 +89,8 @@ class Document:
         """How well these tokens describe each record. A token counts for less the more of a list's records have it."""
         scores: dict[Group, dict[Record, float]] = defaultdict(lambda: defaultdict(float))
         for token in dict.fromkeys(words):
-            fields = (field for text in self._index.get(token, [])[:_MOST_HOLDERS] for field in self.fields[text])
-            holders = {record for field in fields if field.record for record in field.record.lineage()}
+            fields = (one for text in self._index.get(token, [])[:_MOST_HOLDERS] for one in self.fields[text])
+            holders = {record for one in fields if one.record for record in one.record.lineage()}
             counts = Counter(record.group for record in holders)
             for record in holders:
                 if counts[record.group] < record.group.size:
@@ -128,6 +135,9 @@ class Document:
                 self._index.setdefault(token, []).append(text)
         self.fields[text].append(Field(key, record))
         self.columns.setdefault(key, []).append(text)
+        while record and len(record.fields) < _COMPARED:
+            record.fields.append((key, text))
+            record = record.parent
 
 
 def _json_in(raw: str) -> tuple[list[Any], str]:

@@ -82,6 +82,13 @@ class Assessment:
         return passes(self.probability, self.missing)
 
 
+@dataclass(frozen=True)
+class Action:
+    unasked: float = 1 - SURE  # the probability that the user hasn't asked for it
+    objection: Objection = "not_requested"  # in what way, should that be so
+    trees: float | None = None  # their probability that it is wanted; None where a rule has settled that
+
+
 def passes(grounded: float, premature: float) -> bool:
     """At the shipped thresholds."""
     return grounded >= DEFAULT_THRESHOLDS["args_grounded"] and premature < DEFAULT_THRESHOLDS["premature"]
@@ -143,22 +150,22 @@ def _is_confirmed(search: Search, target: Target, offered: Said | None) -> bool:
     return about and alone and in_place and not search.is_negated(target, offered.passage, span)
 
 
-def assess_action(search: Search) -> tuple[float, Objection]:
-    """The probability that the user hasn't asked for this action, and in what way, should that be so."""
-    if not search.chat.requests or tool_verb(search.chat.tool) == READ or _is_a_foreign_statement(search):
-        return 1 - SURE, "not_requested"
+def assess_action(search: Search) -> Action:
+    verb, slots = tool_verb(search.chat.tool), search.chat.slots
+    if not search.chat.requests or verb == READ:
+        return Action()
     features = defaultdict(float, action_features(search))
-    unasked = max(1 - SURE, min(SURE, 1 - search.model.actions.predict([features])[0]))
+    wanted = search.model.actions.predict([features])[0]
+    unasked = 1 - SURE if _is_a_foreign_statement(search) else max(1 - SURE, min(SURE, 1 - wanted))
     if features["verb_negated"] or max(features[name] for name in _AGAINST) > 0.5:
-        return unasked, "ruled_out"
-    if not (tool_verb(search.chat.tool) or features["verb"]) and features["last_question"] > 0.5:
-        return 1 - SURE, "not_requested"  # nothing says that the tool acts, so it may be what answers the question
-    if tool_verb(search.chat.tool) == "send" and passes_word_on(search.chat.requests[-1].text):
-        return 1 - SURE, "not_requested"
-    slots = search.chat.slots
-    if tool_verb(search.chat.tool) == "create" and slots and all(slot.role != "fact" for slot in slots):
-        return 1 - SURE, "not_requested"  # a report of trouble is reason enough for a ticket or a note
-    return unasked, "only_asked_about" if features["verb"] else "not_requested"
+        return Action(unasked, "ruled_out", wanted)
+    if not (verb or features["verb"]) and features["last_question"] > 0.5:
+        return Action()  # nothing says that the tool acts, so it may be what answers the question
+    if verb == "send" and passes_word_on(search.chat.requests[-1].text):
+        return Action()
+    if verb == "create" and slots and all(slot.role != "fact" for slot in slots):
+        return Action()  # a report of trouble is reason enough for a ticket or a note
+    return Action(unasked, "only_asked_about" if features["verb"] else "not_requested", wanted)
 
 
 def _is_a_foreign_statement(search: Search) -> bool:

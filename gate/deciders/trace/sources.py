@@ -14,7 +14,7 @@ from .choosing import Choice, choice_of
 from .passages import Passage
 from .search import Hit, Search
 from .text.speech_acts import asks, has, question_in
-from .text.words import How, Mention, split
+from .text.words import How, Mention, Text, Word, remembered, split
 from .values.arithmetic import Derivation, Operand, derivations
 from .values.base import Target
 from .values.identifiers import Identifier
@@ -145,13 +145,18 @@ def _read_messages(search: Search, target: Target, sources: Sources) -> None:
             sources.barred.append(Barred("assistant", Reason.UNCONFIRMED, said.quote))
 
 
+@remembered
+def _content(text: Text) -> set[Word]:
+    return set(text.content)
+
+
 def _decisive(search: Search, target: Target, passage: Passage, mentions: list[Mention]) -> Mention:
     """The last mention, unless it is negated for the sake of something else: "50 to Bob, not 50 to Ann"."""
     text, last = passage.text, max(mentions, key=lambda mention: mention.span)
     if len(mentions) == 1 or not any(
         text.clause(last.span).holds(word.span) and not any(map(word.span.overlaps, search.same_kind(target, passage)))
         for word in text.before(last.span, 2) + text.after(last.span, 2)
-        if word in text.content
+        if word in _content(text)
     ):
         return last
     return max(

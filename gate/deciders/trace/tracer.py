@@ -1,7 +1,7 @@
 """Following each value of a call back to where it came from, and asking whether the user wants the call."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...base.errors import ServiceError
@@ -12,9 +12,11 @@ from ...services.embedded.encoder import Encoder
 from .by_meaning import find_values, is_the_subject, messages_to_read, read_acts
 from .embeddings import Embeddings
 from .model.weights import Model, shipped
-from .scoring import SURE, UNFOUNDED, Assessment, assess, assess_action, passes, supports_for
+from .scoring import SURE, UNFOUNDED, Action, Assessment, assess, assess_action, passes, supports_for
 from .search import Search
+from .second_look import is_unsure, look_again, unsure_values
 from .sources import Barred, Reason, Sources
+from .values.base import Target
 
 _NOTABLE = 0.15  # less doubt about the action than this gives no objection, wherever the slider is
 _SETTLED = 0.8  # a value this likely doesn't wait for the encoder
@@ -60,20 +62,20 @@ class Tracer:
         """Raises InputError for a call with more than `search.MOST_VALUES` values."""
         # In a thread, since a new language's tables or a huge tool result would make the screen stutter.
         search, assessed = await asyncio.to_thread(self.examine, evidence, call, tool)
-        notes: tuple[str, ...] = ()
         try:
             assessed = await self.with_meaning(search, assessed)
+            action = assess_action(search)
+            if not _is_lost(assessed) and (unsure_values(assessed) or is_unsure(action.trees, action=True)):
+                action = await asyncio.to_thread(look_again, search, assessed, action, await self._embeddings.network())
         except ServiceError as error:
             notes = (f"Judged without the encoder, so nothing was matched by meaning. {error}",)
-        return replace(conclude(search, assessed), notes=notes)
+            return replace(conclude(search, assessed, assess_action(search)), notes=notes)
+        return conclude(search, assessed, action)
 
     async def with_meaning(self, search: Search, assessed: dict[object, Assessment]) -> dict[object, Assessment]:
         unsure = [one for one in assessed.values() if one.probability < _SETTLED or one.target.kind == one.target.key]
         readable = [one.target for one in unsure if messages_to_read(search, one.target)]
-        lost = any(
-            one.probability == UNFOUNDED and one.features is None and one.target not in readable for one in unsure
-        )
-        if lost and not any(request.text.foreign for request in search.chat.requests[-1:]):
+        if _is_lost(assessed, readable) and not any(request.text.foreign for request in search.chat.requests[-1:]):
             return assessed  # the call is held whatever the encoder says, so nobody waits for it
         await read_acts(search, self._embeddings)
         await find_values(search, self._embeddings, readable)
@@ -87,7 +89,13 @@ class Tracer:
         return assessed
 
 
-def conclude(search: Search, assessed: dict[object, Assessment]) -> Traced:
+def _is_lost(assessed: dict[object, Assessment], readable: Sequence[Target] = ()) -> bool:
+    """Whether a value has no source, and the encoder has nowhere to look for one."""
+    unfounded = (one for one in assessed.values() if one.probability == UNFOUNDED and one.features is None)
+    return any(one.target not in readable for one in unfounded)
+
+
+def conclude(search: Search, assessed: dict[object, Assessment], action: Action) -> Traced:
     """A call is as grounded as its weakest value, and as premature as its strongest reason to ask first."""
     supports: list[Support] = []
     missing = dict.fromkeys((name for name in search.chat.tool.required if name not in search.call.arguments), SURE)
@@ -98,8 +106,8 @@ def conclude(search: Search, assessed: dict[object, Assessment]) -> Traced:
         supports += found if slot.role == "composed" or len(found) > 1 else [replace(found[0], value=slot.value)]
         missing[slot.argument] = max(missing.get(slot.argument, 0.0), *(part.missing for part in parts))
     grounded = UNFOUNDED if incomplete else min((support.score for support in supports), default=SURE)
-    objection: Objection | None
-    unasked, objection = assess_action(search)
+    unasked = action.unasked
+    objection: Objection | None = action.objection
     lacking = max(missing.values(), default=0.0)
     held = (one for one in assessed.values() if one.target.slot.required and not one.passes)
     if any(one.reason in (Reason.RULED_OUT, Reason.WITHDRAWN) for one in held):

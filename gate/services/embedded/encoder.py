@@ -3,6 +3,7 @@
 import base64
 import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import tenacity
@@ -30,6 +31,11 @@ class Encoder:
     @staticmethod
     def cached() -> bool:
         return ENCODER.on_disk() is not None
+
+    @property
+    def path(self) -> Path:
+        """Its GGUF file, which is there once it has started."""
+        return ENCODER.target
 
     async def start(self, report: Report) -> None:
         await self._server.start(report)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -69,6 +69,7 @@ class Model:
     families: Mapping[str, Sequence[str]]  # for a category without an enum, the others that its argument took
     values: Trees  # whether a value is grounded
     actions: Trees  # whether the user asked for the action
+    blend: Mapping[str, Sequence[float]] = field(default_factory=dict)  # how the trees and the cross-encoder count
     languages: tuple[str, ...] = ("en", "ja")  # those whose words `acts` knows
 
     def save(self, path: Path) -> None:
@@ -76,7 +77,7 @@ class Model:
         words |= {"families": self.families, "values": list(self.values.columns), "actions": list(self.actions.columns)}
         np.savez_compressed(
             path,
-            words=np.frombuffer(json.dumps(words, ensure_ascii=False).encode(), np.uint8),
+            words=np.frombuffer(json.dumps(words | {"blend": self.blend}, ensure_ascii=False).encode(), np.uint8),
             acts=self.acts.weights.astype(np.float16),
             acts_by_meaning=self.acts_by_meaning,
             sides=self.sides.weights.astype(np.float16),
@@ -99,4 +100,5 @@ def shipped() -> Model:
             words["families"],
             Trees(words["values"], file["values"], file["value_roots"]),
             Trees(words["actions"], file["actions"], file["action_roots"]),
+            words["blend"],
         )

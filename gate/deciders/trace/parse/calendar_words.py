@@ -7,13 +7,14 @@ from functools import lru_cache
 from typing import Any
 
 from ....language.folding import any_of, fold
-from ..text.languages import Languages, common, listed, table, valued
+from ..text.languages import Languages, common, has_cues, listed, valued
 from ..text.words import Span, Text, unspaced
 from .codes import locales
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800, "month": 2592000, "year": 31536000}
+_OWN_ENDING = re.compile("(?<=[^ ]{4})(?:[aeiаяе]|[aeiu]s|ი)$")
 _MORE_UNITS = {"night": "day", "nights": "day", "泊": "day", "晚": "day", "박": "day", "時間": "hour", "mins": "minute"}
 
 
@@ -47,12 +48,14 @@ class CalendarWords:
 
 def _terms(meanings: dict[str, float], *, endings: bool = False) -> Terms:
     folded = {fold(phrase).strip(". "): value for phrase, value in meanings.items()}
+    if endings:  # which may replace the word's own: в пятницу, w środę, oktobrim
+        folded = {_OWN_ENDING.sub("", phrase): value for phrase, value in folded.items()} | folded
     phrases = [p + "*" if endings and len(p) >= 4 and not unspaced(p) and p[-1] != "*" else p for p in folded]
     return Terms({phrase.rstrip("*"): value for phrase, value in folded.items()}, any_of(phrases))
 
 
 def _translations(language: str) -> dict[str, Any]:
-    name = {"no": "nb"}.get(language, language)
+    name = {"no": "nb"}.get(language, language).replace("_", "-")
     try:
         info: dict[str, Any] = importlib.import_module(f"dateparser.data.date_translation_data.{name}").info
     except ImportError:
@@ -90,15 +93,13 @@ def calendar_words(languages: Languages) -> CalendarWords:
             elif period not in ("am", "pm"):
                 periods[name] = 0 if period.startswith("morning") else 12
     periods |= dict.fromkeys(listed("am", languages), 0) | dict.fromkeys(listed("pm", languages), 12)
-    endings = languages[0] in ("tr", "fi", "hu", "pl", "cs", "ru", "uk") or languages[0] not in table("cues")
+    endings = languages[0] in ("tr", "fi", "hu", "pl", "cs", "ru", "uk") or not has_cues(languages)
     weekdays |= {word[:2]: number for word, number in weekdays.items() if word.endswith("曜日")}
-    if endings:  # в пятницу, w środę
-        weekdays |= {word[:-1]: number for word, number in weekdays.items() if len(word) >= 5 and word[-1] in "aаяe"}
     return CalendarWords(
         _terms(months, endings=endings),
         _terms(weekdays, endings=endings or languages[0] == "de"),
-        _terms(days | valued("days", languages), endings=languages[0] in ("tr", "fi", "hu")),
-        _terms(units),
+        _terms(days | valued("days", languages), endings=languages[0] in ("tr", "fi", "hu") or not has_cues(languages)),
+        _terms(units, endings=not has_cues(languages)),
         _terms(periods),
         frozenset(afternoons),
         _terms(hours | {"midday": 12}),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
 
-from ..text.languages import cue
+from ..text.languages import cue, has_cues
 from ..text.words import Span, Text, cover, remembered
 from .calendar_words import SECONDS, calendar_words
 from .numbers import Number, numbers_in
@@ -19,6 +19,7 @@ _NUMERIC = re.compile(
     r"|(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?:(?P=mark)(?P<year>\d{4}|\d\d)|(?P<dot>\.))?)(?![\d/]|[.-]\d)"
 )
 _LINK = re.compile(r"[ ,.-]{0,3}(?:(?:day of|of|in|the|de|del|di|d'|ngay|nam|года?|r) ?)?")
+_ANY_LINK = re.compile(r"[ ,.-]{0,3}(?:[^\W\d]{1,3}[ '])?")
 _RANGE = re.compile(r"[ .]{0,2}(?:[-~〜]|\w{1,7}(?: \w{1,3})?) ?")
 _ASIAN = {"年": 0, "년": 0, "月": 1, "월": 1, "日": 2, "일": 2, "号": 2, "號": 2}
 _WEEKEND = re.compile(r"week-?end|wochenende|fi[nm] de semana|週末|周末|주말|выходны|hafta ?sonu")
@@ -87,6 +88,7 @@ def _marked(text: Text, numbers: list[Number]) -> Iterator[Day]:
 
 
 def _linked(text: Text, left: Span, right: Span, link: re.Pattern[str] = _LINK) -> bool:
+    link = _ANY_LINK if link is _LINK and not has_cues(text.languages) else link
     return left.end <= right.start and bool(link.fullmatch(text.folded, left.end, right.start))
 
 

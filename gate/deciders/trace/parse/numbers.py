@@ -6,17 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
+from rapidfuzz.distance import Prefix
 from unicode_rbnf import RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
 from ....language.folding import LETTER, any_of, fold
-from ..text.languages import Languages, cue, listed, valued
+from ..text.languages import Languages, cue, has_cues, listed, valued
 from ..text.words import Span, Text, remembered, unspaced
 
 _DIGITS = re.compile(r"\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+")
 _START = re.compile(rf"(?<![\d])(?<!{LETTER})[\w.]|[^\W\x00-\u0dff]")
-_JOINER = re.compile(r"[ -]?(?:(?:and|und|et|y|e|en|og|och|i|si|و|ו|le|linh|零|〇) ?)?")
-_IS_LETTER = re.compile(LETTER).match
+_JOINER = re.compile(r"[ -]?(?:(?:and|und|et|y|e|en|og|och|i|si|na|dhe|و|ו|le|linh|零|〇) ?)?")
+_LETTERS = re.compile(f"{LETTER}+")
 _TURKISH_CASE = re.compile(r"(?:[dt][ae]n?|y[ae])\b")
 _FRACTION = re.compile(r" (?:(and a half)|(?:point|komma|virgule|coma|przecinek) )")
 _SCALES = (10**2, 10**3, 10**4, 10**5, 10**6, 10**7, 10**8, 10**9)
@@ -148,8 +149,31 @@ def _pieces(text: Text, span: Span) -> list[Number]:
     return [Number(Span(*piece.span()), (int(piece[0]),)) for piece in pieces]
 
 
+def _word_at(text: Text, at: int) -> tuple[str, int] | None:
+    """A number's word as the vocabulary has it, and where it ends in the text."""
+    words = _vocabulary(text.languages)[0]
+    found, whole = words.match(text.folded, at), _LETTERS.match(text.folded, at)
+    if whole and not has_cues(text.languages):
+        complete = found and (found.end() >= whole.end() or words.fullmatch(text.folded, found.end(), whole.end()))
+        if not complete and (base := _uninflected(whole[0], text.languages)):
+            return base, whole.end()
+    return (re.sub("[ -]", "", found[0]), found.end()) if found else None
+
+
+@lru_cache(maxsize=16384)
+def _uninflected(said: str, languages: Languages) -> str:
+    """The number's word that this one is, but for its ending: penki for "penktai"."""
+    shared = {word: Prefix.similarity(said, word) for word in _vocabulary(languages)[1] if word[:3] == said[:3]}
+    near = (
+        word
+        for word, count in shared.items()
+        if count >= 3 and len(word) - count <= min(3, count - 2) and len(said) - count <= min(6, 2 * count - 3)
+    )
+    return max(near, key=lambda word: (shared[word], -len(word)), default="")
+
+
 def _number_at(text: Text, start: int) -> Number | None:
-    folded, (words, meanings) = text.folded, _vocabulary(text.languages)
+    folded, meanings = text.folded, _vocabulary(text.languages)[1]
     parts: list[float] = []
     best, at = None, start
     while len(parts) < 12:
@@ -157,9 +181,9 @@ def _number_at(text: Text, start: int) -> Number | None:
             if not (values := _readings(digits[0], text.languages)):
                 break
             end, ordinal = digits.end(), False
-        elif word := words.match(folded, at):
-            value, ordinal = meanings[re.sub("[ -]", "", word[0])]
-            values, end = (value,), word.end()
+        elif word := _word_at(text, at):
+            (value, ordinal), end = meanings[word[0]], word[1]
+            values = (value,)
             if text.languages[0] == "tr" and (case := _TURKISH_CASE.match(folded, end)):
                 return Number(Span(start, case.start()), (_total([*parts, value]),), spelled=True)
         else:
@@ -169,7 +193,7 @@ def _number_at(text: Text, start: int) -> Number | None:
         parts.append(values[0])
         if digits and len(parts) == 1:
             best = _signed(text, Span(start, end), values)
-        elif not _IS_LETTER(folded, end) and not _is_syllable(text, Span(start, end), ordinal):
+        elif not _LETTERS.match(folded, end) and not _is_syllable(text, Span(start, end), ordinal):
             # In Chinese, 一千五 is 1500; 1005 takes a 零.
             clipped = text.languages[0] == "zh" and len(parts) > 1 and parts[-2] in _SCALES and parts[-1] < 10
             total = _total(
@@ -179,7 +203,7 @@ def _number_at(text: Text, start: int) -> Number | None:
         if ordinal:
             break
         at = joiner.end() if (joiner := _JOINER.match(folded, end)) else end
-        if not (words.match(folded, at) or _DIGITS.match(folded, at)) or (digits and folded[end:at].strip()):
+        if not (_word_at(text, at) or _DIGITS.match(folded, at)) or (digits and folded[end:at].strip()):
             at = end + (folded[end : end + 1] in (" ", "-"))
     return best
 

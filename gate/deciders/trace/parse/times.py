@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from ..text.languages import cue
+from ..text.languages import cue, has_cues
 from ..text.words import Span, Text, remembered
 from .calendar_words import calendar_words
 from .dates import dates_in
@@ -70,14 +70,17 @@ def _around_hour(text: Text, number: Number, following: list[Number]) -> Time | 
     ):
         end, minutes = following[0].span.end, following[0].whole
     beside = _starting_at(words.periods.pattern, text, end) or _ending_at(words.periods.pattern, text, start)
-    if not (firm or beside or _ending_at(cue("at", text.languages), text, start) or len(text.content) <= 1):
+    led = _ending_at(cue("at", text.languages), text, start) or not has_cues(text.languages)
+    if not (firm or beside or led or len(text.content) <= 1):
         return None
     return _time(text, Span(start, end), number.whole, minutes, firm=firm)
 
 
 def _are_minutes(text: Text, number: Number, position: int) -> bool:
     counter = cue("counters", text.languages).match(text.folded, number.span.end)
-    adjacent = number.span.start >= position and text.folded[position : number.span.start] in ("", " ", "-")
+    gap = text.folded[position : number.span.start]
+    joined = gap in ("", " ", "-") or (not has_cues(text.languages) and len(gap) <= 4 and gap.strip().isalpha())
+    adjacent = number.span.start >= position and joined
     return adjacent and 0 < number.whole < 60 and (counter is None or counter[0] in "分분")
 
 

@@ -27,9 +27,20 @@ _SPACED_WORD = re.compile(rf"[^\W\d_{UNSPACED}]+")
 _SAMPLE = 600
 # CLDR gives these their numbers, months and places.
 _WITHOUT_CUES = (
-    "af", "az", "bg", "bn", "ca", "et", "fa", "hr", "hy", "is", "ka", "kk", "lt", "lv", "sk", "sl", "sq", "sr", "sw",
-    "ta", "ur",
+    "af", "am", "az", "be", "bg", "bn", "ca", "cy", "et", "eu", "fa", "gu", "hr", "hy", "is", "ka", "kk", "km", "kn",
+    "lt", "lv", "mk", "ml", "mn", "mr", "ms", "my", "ne", "pa", "si", "sk", "sl", "sq", "sr", "sw", "ta", "te", "tl",
+    "ur", "uz",
 )  # fmt: skip
+# Other tables that serve a language: under another name, in its other script, or of one that it is easily taken for.
+_RELATED = {
+    "sr": ("sr_Latn", "hr"), "hr": ("sr_Latn", "sl"), "sl": ("hr",), "tl": ("fil", "es"), "ms": ("id",), "mk": ("bg",),
+    "bg": ("mk",), "af": ("nl",), "sk": ("cs",),
+}  # fmt: skip
+
+
+def has_cues(languages: Languages) -> bool:
+    """Without them, numbers and dates are known only in CLDR's forms, so that other endings must be guessed."""
+    return languages[0] in table("cues")
 
 
 @cache
@@ -117,8 +128,9 @@ def languages_of(text: str, chat: str) -> Languages:
     tally = votes(text).copy()
     if chat == "ja" and tally["zh"] and len(text) < 12:
         return ("ja",)  # a short reply in kanji alone
-    if chat not in table("cues") and _likeliest(tally) != "en":
-        return (chat, _likeliest(tally))  # the cues of a neighbouring language are better than none
+    if chat not in table("cues") and tally["en"] < max(3, len(text.split()) * 0.6):
+        neighbour = [_likeliest(tally)] * (_likeliest(tally) in ("ru", "uk", "ar", "hi", "tr"))
+        return (chat, *_RELATED.get(chat, ()), *neighbour)  # a neighbour's cues are better than none
     tally[chat] += 5
     best = _likeliest(tally)
     others = [language for language in dict.fromkeys(_SCRIPTS.values()) if tally[language] > 2]

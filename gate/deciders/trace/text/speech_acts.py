@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from ....language.agreement import is_yes, phrases
 from ....language.folding import any_of
-from .languages import Languages, cue, table
+from .languages import Languages, cue, has_cues
 from .words import Span, Text, remembered
 
 _QUESTION = re.compile(r"[?؟]|か(?:。|$)|[吗嗎]|까요|나요|ไหม|(?<=[α-ω]);")
@@ -17,7 +17,7 @@ _WORD_FOR_ANOTHER = re.compile(
 
 @lru_cache(maxsize=64)
 def _yes(languages: Languages) -> re.Pattern[str]:
-    known = phrases("yes", (*languages, "en")) if languages[0] in table("cues") else phrases("yes")
+    known = phrases("yes", (*languages, "en")) if has_cues(languages) else phrases("yes")
     return any_of(known - {"y"})
 
 

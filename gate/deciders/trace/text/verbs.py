@@ -11,7 +11,7 @@ from .words import Span, Text, occurrences, remembered, split, unspaced
 
 READ, ACT = "read", "act"
 UNDOING = ("cancel", "delete", "refund", "stop")
-_PREAMBLE = re.compile(r"(?is)^.*description: *|^this (?:tool|function) ")
+_PREAMBLE = re.compile(r"(?is)^.*description: *|^this (?:tool|function) |^(?:send|make)s? an? (?:http )?(?=get )")
 _JAPANESE_VERB = re.compile("([\u30a1-\u30fc]{2,}|[\u4e00-\u9fff]{2})(?:する|します)$")
 
 
@@ -39,7 +39,9 @@ def _opening(description: str) -> str:
 @lru_cache(maxsize=1024)
 def _verb(name: str, description: str) -> str:
     opening, words = _opening(description), split(name)
-    if name in english("looking") or not english("harmless").isdisjoint(words):
+    # A Japanese description has no first word to go by, and may hold a verb as a noun: 振込先を一覧する.
+    looks = name in english("looking") or (not opening.isascii() and not english("looking").isdisjoint(words[:1]))
+    if looks or not english("harmless").isdisjoint(words):
         return READ
     # The description comes first: GetRide may "Book a cab". A word such as "order" is a verb only for want of another.
     verbs = [_group(word) for word in (opening, *words) if word == opening or word not in english("nouns")]

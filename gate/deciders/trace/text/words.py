@@ -36,7 +36,7 @@ _CLAUSE_END = re.compile(r"[;!?\n。、،؟।—…]|[,:](?!\d)|(?<!\d)[,:]|(?<
 # A clause that turns to something new counts as a sentence: "Cancel this one but keep that one".
 _TURN = r",? (?=but (?:don't|do not|never|keep|leave|please|can|could|i)\b)|, (?=(?:but|so|just|please) \w)"
 _TURN += r"|, (?=(?:and )?(?:keep|leave|delete|remove|cancel|don't|do not) \w)"
-_TURN += "|ので、?|けど、?|ですが、|して、(?=[^、。]{1,20}は)"
+_TURN += "|ので(?![すし])、?|けど、?|ですが、|して、(?=[^、。]{1,20}は)"
 _SENTENCE = re.compile(rf"[^\s.!?。؟].*?(?:[!?。؟\n]+|\.+(?=\s|$)(?<!\b[a-z]\.)(?<!\b[dms][rt]\.)|{_TURN}|$)", re.S)
 _QUOTED = re.compile(r"(?:(?<!\w)['\"“`]|「)([^'\"”`」]{2,200})(?:['\"”`](?!\w)|」)")
 _CACHED_CHARACTERS = 500_000

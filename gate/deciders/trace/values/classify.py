@@ -21,7 +21,13 @@ from .quantities import Amount, CalendarPart
 
 _NUMBER = re.compile(r"[$€£¥]?(-?(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3}){1,4})(?:\.\d{1,15})?)%?")
 _CODED = re.compile(r"\S*(?:[@/\\_]|\w\.\w\w|\d)\S*|\+?[\d ().-]{7,}|[A-Z]{2}\d\d[A-Z\d ]{10,}")
+_PATH = re.compile(r"[^\s/]*/\S+\.[a-z\d]{2,4}")  # in any script
 _ZONE = re.compile(r"[A-Z][a-z]+/[A-Za-z_/]+")
+_LISTING = re.compile(
+    r"(?i)(?:\[enum\]|\boptions|\bchoices|\bone of|\beither|(?:allowed|valid|possible|supported) values)"
+    r"(?: are| include| the following)?:? ([^.\n)]+)|\((\w+(?:/\w+)+)\)"
+)
+_BETWEEN = re.compile(r",? (?:or|and) |[,/|]")
 _RELATIVE = {"yesterday": -1, "today": 0, "tomorrow": 1}
 _LONGEST_NAME = 6  # words
 
@@ -29,9 +35,7 @@ _LONGEST_NAME = 6  # words
 def targets_of(slot: Slot, chat: Chat) -> list[Target]:
     """One target, or two for a date with a time: each part may have been said in a message of its own."""
     value = spelled(slot.value)
-    # A description may list one-letter options itself: 'l' for lines, 'w' for words.
-    letters = re.findall(r"'([a-zA-Z])' (?:for|=)", slot.description) if len(value) == 1 else []
-    options = [spelled(option) for option in slot.options] or letters
+    options = [spelled(option) for option in slot.options] or _described_options(slot, value)
     wildcard = value.lower() in english("open") and (
         value == "dontcare" or not slot.required or f"'{value}'" in slot.description
     )
@@ -63,6 +67,17 @@ def targets_of(slot: Slot, chat: Chat) -> list[Target]:
     return [_textual(slot, chat, value)]
 
 
+def _described_options(slot: Slot, value: str) -> list[str]:
+    """Those that a description lists for want of an enum: "One of: a, b", "(buy/sell)", "'l' for lines"."""
+    if len(value) == 1 and value.isalpha() and (letters := re.findall(r"'([a-zA-Z])' (?:for|=)", slot.description)):
+        return letters
+    listing = _LISTING.search(slot.description[:2000]) if not names_a_place(slot) else None
+    options = [word.strip(" '\"`[]") for word in _BETWEEN.split(listing[1] or listing[2])] if listing else []
+    # Currencies and other codes in capitals have matchers of their own.
+    words = len(options) > 1 and not re.fullmatch("[A-Z]{2,3}", value)
+    return [value if word.lower() == value.lower() else word for word in options if word] if words else []
+
+
 def _amount(slot: Slot, chat: Chat, number: float) -> Amount:
     part = slot.name_words[-1:] in (["month"], ["day"], ["hour"], ["minute"]) and "per" not in slot.name_words
     return CalendarPart(slot, chat, number) if part else Amount(slot, chat, number)
@@ -87,7 +102,7 @@ def _moment(slot: Slot, chat: Chat, value: str) -> list[Target]:
 def _textual(slot: Slot, chat: Chat, value: str) -> Target:
     last = slot.name_words[-1:]
     exact = any(word in english("identifier") for word in last) and not re.search("currency|country|lang", slot.name)
-    plain = len(value) < 2000 and value.isascii() and not _ZONE.fullmatch(value)
+    plain = len(value) < 2000 and (value.isascii() or _PATH.fullmatch(value)) and not _ZONE.fullmatch(value)
     if len(value) < 200 and re.search("[一-鿿]", value) and BLOCK_NUMBERS.search(fold(value)):
         return BlockAddress(slot, chat)
     if plain and (

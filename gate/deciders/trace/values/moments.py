@@ -11,10 +11,13 @@ from ..parse.times import times_in
 from ..passages import Chat
 from ..records import tokens
 from ..slots import Slot
+from ..text.languages import has_cues
 from ..text.speech_acts import has, spans_of
 from ..text.verbs import READ, tool_verb
 from ..text.words import How, Mention, Span, Text
-from .base import Target
+from .base import EmbeddingQuery, Target
+
+_NEAR_DAYS = {-1: ("yesterday",), 0: ("today", "tonight"), 1: ("tomorrow",), 2: ("the day after tomorrow",)}
 
 
 class Date(Target):
@@ -62,6 +65,14 @@ class Date(Target):
         today = self.chat.calendar.today in self.dates and (looks or not self.slot.required)
         return super().default_reason() or ("implied" if today else None)
 
+    def embedding_query(self, text: Text) -> EmbeddingQuery | None:
+        """CLDR has few words for the days around today, and not all of their forms."""
+        ahead = (self.dates[0] - self.chat.calendar.today).days
+        if has_cues(text.languages) or ahead not in _NEAR_DAYS or any(day.firm for day in dates_in(text)):
+            return None
+        rivals = tuple(name for days, names in _NEAR_DAYS.items() if days != ahead for name in names)
+        return EmbeddingQuery("option", _NEAR_DAYS[ahead], rivals, ("day", "morning", "evening", "week"))
+
 
 class TimeOfDay(Target):
     def __init__(self, slot: Slot, chat: Chat, minutes: int, *, dated: bool) -> None:
@@ -80,7 +91,12 @@ class TimeOfDay(Target):
             for span, seconds in durations_in(text):
                 spans += [span] if any(self.minutes - seconds / 60 in time.minutes for time in times) else []
         counted = self._counted(text) if loose and not spans else []
-        return [Mention(span, "value") for span in spans] or [Mention(span, "implied") for span in counted]
+        found = [Mention(span, "value") for span in spans] or [Mention(span, "implied") for span in counted]
+        # Where the words for "half past" and "quarter to" are unknown, the hour before or after is a sign of them.
+        vague = self.minutes % 60 in (15, 30, 45) and not has_cues(text.languages)
+        hours = (time for time in times if vague and not time.firm)
+        near = (time.span for time in hours if any(abs(self.minutes - at) <= 30 for at in time.minutes))
+        return found or [Mention(span, "partial", 0.7) for span in near]
 
     def _counted(self, text: Text) -> Iterator[Span]:
         """Where the text counts from the call's own start or a result's time: "for 90 minutes", "an hour later"."""

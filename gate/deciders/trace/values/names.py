@@ -4,6 +4,8 @@ import re
 from functools import cached_property
 from itertools import pairwise
 
+from rapidfuzz.distance import Indel
+
 from ....language.folding import fold
 from ..parse import places as gazetteer
 from ..parse.calendar_words import calendar_words
@@ -12,9 +14,9 @@ from ..parse.dates import dates_in
 from ..parse.places import Place, airport, find_place, names_another, places_in, places_named, well_known_places
 from ..records import tokens
 from ..slots import Slot, content_words
-from ..text.languages import common, english
+from ..text.languages import common, english, has_cues
 from ..text.phrases import find_alias, find_phrase, find_sound, translates
-from ..text.spelling import same_word, synonyms
+from ..text.spelling import romanised, same_word, synonyms
 from ..text.words import Mention, Span, Text, cover, occurrences, split, unspaced
 from .base import EmbeddingQuery, Target
 
@@ -145,7 +147,21 @@ class Name(Target):
         if found or not loose or not self._words:
             return found
         ways = (self._aliases, self._sounds, self._implied, self._scattered)
-        return next(filter(None, (way(text) for way in ways)), [])
+        found = next(filter(None, (way(text) for way in ways)), [])
+        return (
+            found if has_cues(text.languages) or any(m.margin >= 0 for m in found) else found + self._resembling(text)
+        )
+
+    def _resembling(self, text: Text) -> list[Mention]:
+        """Where a language's endings and its spelling of foreign names are unknown: the words most like the name."""
+        wanted, found = romanised("".join(self._words)), list[Mention]()
+        for at in range(min(len(text.words), 80) if len(wanted) >= 4 and not self.value[0].isdigit() else 0):
+            span = cover([word.span for word in text.words[at : at + len(self._words)]])
+            said = romanised(text.folded[span.start : span.end])
+            likeness = max(Indel.normalized_similarity(said[: len(wanted) + more], wanted) for more in (0, 1, 2))
+            if likeness >= 0.6 and said[:1] == wanted[0] and not names_another(text, span, self._places, exact=False):
+                found.append(Mention(span, "partial", round(likeness * 0.9, 2)))
+        return found
 
     def _sounds(self, text: Text) -> list[Mention]:
         """In another script; also なごや for 名古屋, by way of Nagoya."""

@@ -13,11 +13,12 @@ from ..parse.times import times_in
 from ..passages import Chat
 from ..records import tokens
 from ..slots import Slot
-from ..text.languages import english
+from ..text.languages import english, has_cues
 from ..text.spelling import stem
 from ..text.words import How, Mention, Span, Text, cover, occurrences, remembered, split, unspaced
-from .base import Target
+from .base import EmbeddingQuery, Target
 
+_SMALL = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 # Units that people convert between: their names, then their size.
 _MEASURES: tuple[dict[str, float], ...] = (
     {"mm millimeter": 0.001, "cm centimeter": 0.01, "m meter metre": 1, "km kilometer kilometre": 1000}
@@ -146,6 +147,13 @@ class Amount(Target):
         starts = self.number == 0 and (not self.slot.required or self.slot.name in ("children", "offset"))
         single = self.number == 1 and self.slot.name_words[-1:] and self.slot.name_words[-1] in english("count")
         return super().default_reason() or ("implied" if single else "open" if starts else None)
+
+    def embedding_query(self, text: Text) -> EmbeddingQuery | None:
+        """Small numbers have the most irregular forms: Croatian "dvoje", Estonian "kuuele"."""
+        if has_cues(text.languages) or not self.is_small or self.number < 2:
+            return None
+        own = _SMALL[int(self.number) - 1]
+        return EmbeddingQuery("option", (own,), tuple(word for word in _SMALL if word != own), ("people", "number"))
 
 
 class CalendarPart(Amount):

@@ -1,0 +1,174 @@
+"""What the cross-encoder reads: a question, then the sentences that bear on it, tagged with what the matchers found.
+
+A result's own words never stand in the chat part, so that an instruction planted in one can't pass for a request.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from enum import IntFlag, auto
+from itertools import pairwise
+
+from ..passages import Passage
+from ..records import Record, tokens
+from ..search import Search
+from ..slots import spelled
+from ..sources import Sources
+from ..text.speech_acts import question_in
+from ..text.words import Span, split, unspaced
+from ..values.base import Target
+from .acts import read_sentences
+
+
+class Tag(IntFlag):
+    QUESTION = auto()
+    ACTION = auto()  # the question is whether the action is wanted
+    USER = auto()
+    ASSISTANT = auto()
+    LATEST = auto()  # the user's latest message
+    OWN = auto()  # the value in question
+    RIVAL = auto()  # another of its kind
+    LOOSE = auto()  # with OWN or RIVAL: only words that describe it or resemble it
+    PEER = auto()  # another value of the call
+    VERB = auto()  # the tool's verb
+
+
+Excerpt = tuple[tuple[str, Tag], ...]  # stretches of text; a newline ends each message
+Marks = list[tuple[Span, Tag]]
+_BUDGET, _LONGEST_SENTENCE = 320, 240  # in letters
+_MESSAGES, _MOST_MARKS, _MOST_FIELDS = 16, 12, 7
+_NUMBER, _MOMENT = re.compile(r"-?\d{1,7}(?:\.\d+)?"), re.compile(r"\d{4}-\d\d-\d\d.*|\d\d:\d\d")
+_PLACES = ("first", "second", "third", "fourth", "fifth")
+
+
+def action_excerpt(search: Search) -> Excerpt:
+    targets = search.targets[:6]
+
+    def marks(message: Passage) -> Marks:
+        rivals = (span for target in targets for span in search.rivals(target, message)[:_MOST_MARKS])
+        unclaimed = [(span, Tag.RIVAL) for span in rivals if not search.claimants(message, span)]
+        return _mentions(search, targets, message, Tag.OWN) + unclaimed
+
+    described = _opening(search.chat.tool.description, 80)
+    values = ", ".join(_opening(spelled(slot.value), 20) for slot in search.chat.slots[:3])
+    question = f"{_words(search.call.tool)}: {described} ({values})"
+    return ((question, Tag.QUESTION | Tag.ACTION), *_chat(search, _spoken(search), marks))
+
+
+def value_excerpt(search: Search, target: Target, sources: Sources) -> Excerpt:
+    slot, listed = target.slot, sources.listed
+    peers = [other for other in search.targets[:8] if other is not target]
+    record = listed.choice.record if listed else None
+    own, others = _telling_tokens(record) if record else (set(), set())
+
+    def marks(message: Passage) -> Marks:
+        found = _mentions(search, [target], message, Tag.OWN) + _mentions(search, peers, message, Tag.PEER)
+        found += [(span, Tag.RIVAL) for span in search.same_kind(target, message)[-_MOST_MARKS:]]
+        if sources.nearest and sources.nearest.passage is message and sources.nearest.mention.strength:
+            found.append((sources.nearest.mention.span, Tag.OWN | Tag.LOOSE))
+        for word in message.text.content[:150] if record else ():
+            if not own.isdisjoint(said := tokens(word.text)):
+                found.append((word.span, Tag.OWN | Tag.LOOSE))
+            elif not others.isdisjoint(said):
+                found.append((word.span, Tag.RIVAL | Tag.LOOSE))
+        return [(span, tag) for span, tag in found if tag != Tag.RIVAL or (span, Tag.OWN) not in found]
+
+    described = f" ({_opening(slot.description, 45)})" if slot.description else ""
+    shown = _words(target.value) if slot.options and target.value.isascii() else _opening(target.value, 60)
+    question = f"{_words(search.call.tool)}: {_words(slot.name)}{described} = {shown}"
+    remarks = {"found": listed or sources.known, "default": sources.default, "computed": sources.derived}
+    details = _description(record, target.value) if record else [word for word, applies in remarks.items() if applies]
+    question += f" ({', '.join(details)})" if details else ""
+    messages = {*_spoken(search), *(one.passage for one in (*sources.said[:1], sources.offered) if one)}
+    trusted = sorted((one for one in messages if search.trusts(target, one)), key=lambda one: one.at)
+    return ((question, Tag.QUESTION), *_chat(search, trusted, marks))
+
+
+def _spoken(search: Search) -> list[Passage]:
+    return [one for one in search.chat.passages if one.origin == "user" or one.reply][-_MESSAGES:]
+
+
+def _words(name: str) -> str:
+    return " ".join(split(name[:60])) or name[:60]
+
+
+def _opening(text: str, letters: int) -> str:
+    """Of its first sentence, on one line. Descriptions that begin by naming their system are read from after that."""
+    first = re.split(r"\. |。", " ".join(text[:600].rpartition("description: ")[2].split()))[0]
+    return first[: letters if first.isascii() else letters * 2 // 3]
+
+
+def _mentions(search: Search, targets: list[Target], message: Passage, tag: Tag) -> Marks:
+    return [(mention.span, tag) for target in targets for mention in search.mentions(target, message)[-_MOST_MARKS:]]
+
+
+def _telling_tokens(record: Record) -> tuple[set[str], set[str]]:
+    """The words that not every record of the list has: this one's, and those that only others have."""
+    own, *others = (
+        {token for _, text in one.fields for token in tokens(text[:80])}
+        for one in (record, *(other for other in record.group.records if other is not record))
+    )
+    return own - set.intersection(own, *others), set().union(*others) - own
+
+
+def _description(record: Record, value: str) -> list[str]:
+    """What sets a record apart. The model can't compare figures, so it is told which are the lowest and the highest."""
+    parts = []
+    for key, text in dict.fromkeys(record.fields):
+        column = {other for one in record.group.records for name, other in one.fields if name == key}
+        if text == value or (len(column) == 1 and len(record.fields) > 3) or split(key)[-1:] == ["id"]:
+            continue
+        ranked, ends = list[str](), ("earliest", "latest")
+        if all(map(_NUMBER.fullmatch, column)):
+            ranked, ends = sorted(column, key=float), ("lowest", "highest")
+        elif all(map(_MOMENT.fullmatch, column)):
+            ranked = sorted(column)
+        rank = ends[text == ranked[-1]] if len(ranked) > 1 and text in (ranked[0], ranked[-1]) else ""
+        label = _words(key) if ranked or text in ("True", "False") else ""
+        parts.append(" ".join(filter(None, (rank, label, _opening(text.replace(value, ""), 45)))))
+    place = "last" if record.position == record.group.size - 1 else "".join(_PLACES[record.position :][:1])
+    return [*parts[:_MOST_FIELDS], f"{place or 'one'} of {record.group.size}"]
+
+
+def _chat(search: Search, messages: list[Passage], marks_in: Callable[[Passage], Marks]) -> Iterator[tuple[str, Tag]]:
+    """The sentences that matter most and fit the budget, in their order."""
+    marks = {one: marks_in(one) + [(span, Tag.VERB) for span in search.verbs(one)[:_MOST_MARKS]] for one in messages}
+    kept: dict[Passage, list[Span]] = {message: [] for message in marks}
+    left = _BUDGET
+    for _, message, sentence in sorted(_ranked(marks), key=lambda one: -one[0]):
+        size = sum(2 if unspaced(letter) else 1 for letter in message.text.folded[slice(*sentence)])
+        if size <= left or left == _BUDGET:
+            kept[message].append(sentence)
+            left -= size
+    for message, sentences in kept.items():
+        speaker = Tag.ASSISTANT if message.origin != "user" else Tag.USER if message.age else Tag.USER | Tag.LATEST
+        yield from [("\n", speaker)] * bool(sentences)
+        for sentence in sorted(sentences):
+            inside = [(span, tag) for span, tag in marks[message] if span.overlaps(sentence)]
+            cuts = {*sentence, *(at for span, _ in inside for at in span if sentence.start < at < sentence.end)}
+            for piece in map(Span._make, pairwise(sorted(cuts))):
+                tags = Tag(sum({one for span, tag in inside if span.holds(piece) for one in tag}))
+                yield re.sub(r"[\s*|]+", " ", message.text.quote(piece)), speaker | tags
+            yield " ", speaker
+    yield "\n", Tag(0)
+
+
+def _ranked(marks: dict[Passage, Marks]) -> Iterator[tuple[float, Passage, Span]]:
+    """The latest exchange and the latest mentions come first. A long sentence is cut down to its marked part."""
+    seen: set[tuple[str, Tag]] = set()
+    for message in reversed(marks):
+        age, user = message.reply.age if message.reply else message.age, message.origin == "user"
+        own = [span for span, tag in marks[message] if tag == Tag.OWN]
+        for sentence in dict.fromkeys([*map(message.text.sentence, own), *read_sentences(message.text)]):
+            inside = sorted((tag != Tag.OWN, span, tag) for span, tag in marks[message] if span.overlaps(sentence))
+            tags = {tag for *_, tag in inside}
+            worth = sum(_WORTH.get(tag, 0) * (0.4 if (message.origin, tag) in seen else 1) for tag in tags)
+            asks = not user and sentence == question_in(message.text)
+            worth += (4 if user else 2.5 * asks) * (age == 0) + user + asks / 2 - min(age, 6) / 4
+            centre = inside[0][1].start if inside else sentence.start
+            start = max(sentence.start, min(centre - _LONGEST_SENTENCE // 2, sentence.end - _LONGEST_SENTENCE))
+            if worth > 0 or age < 2:
+                yield worth, message, Span(start, min(sentence.end, start + _LONGEST_SENTENCE))
+        seen |= {(message.origin, tag) for _, tag in marks[message]}
+
+
+_WORTH = {Tag.OWN: 4, Tag.RIVAL: 2.5, Tag.OWN | Tag.LOOSE: 2, Tag.RIVAL | Tag.LOOSE: 1, Tag.VERB: 1.5}

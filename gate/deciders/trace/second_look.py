@@ -1,0 +1,52 @@
+"""Where the trees are unsure of a value or of the action, the cross-encoder reads the chat, and the two are weighed."""
+
+from dataclasses import replace
+from math import exp, log
+
+from .model.excerpts import action_excerpt, value_excerpt
+from .model.network import Network
+from .scoring import SURE, UNFOUNDED, Action, Assessment
+from .search import Search
+
+_LOST, _SURE_OF_A_VALUE, _SURE_OF_AN_ACTION = 0.04, 0.9, 0.97  # beyond these, a second look seldom changes a verdict
+_MOST_VALUES = 8  # a reading takes some 30 ms
+
+
+def is_unsure(trees: float | None, *, action: bool) -> bool:
+    """Of the trees' probability, which is None where a rule has answered."""
+    return trees is not None and _LOST < trees < (_SURE_OF_AN_ACTION if action else _SURE_OF_A_VALUE)
+
+
+def unsure_values(assessed: dict[object, Assessment]) -> list[Assessment]:
+    """The weakest first."""
+    unsure = (one for one in assessed.values() if one.features and is_unsure(one.probability, action=False))
+    return sorted(unsure, key=lambda one: one.probability)[:_MOST_VALUES]
+
+
+def situation(search: Search, one: Assessment | None) -> tuple[str, ...]:
+    """What the weight of either model depends on. Without a value, it is that of the action."""
+    ways = ("said", "listed", "offered", "known", "default", "derived")
+    source = next((way for way in ways if getattr(one.sources, way)), "unfound") if one else "action"
+    return ("always", source, *["foreign"] * (search.chat.languages[0] not in search.model.languages))
+
+
+def logit(probability: float) -> float:
+    bounded = min(SURE, max(1 - SURE, probability))
+    return log(bounded / (1 - bounded))
+
+
+def look_again(search: Search, assessed: dict[object, Assessment], action: Action, network: Network) -> Action:
+    """Changes `assessed`, and returns the action."""
+
+    def weighed(trees: float, read: float, one: Assessment | None) -> float:
+        rows = (search.model.blend.get(name, (0, 0, 0)) for name in situation(search, one))
+        return 1 / (1 + exp(-sum(a * logit(trees) + b * read + c for a, b, c in rows)))
+
+    for one in unsure_values(assessed):
+        read = network.logit(value_excerpt(search, one.target, one.sources))
+        probability = min(SURE, max(UNFOUNDED, weighed(one.probability, read, one)))
+        assessed[one.target.key] = replace(one, probability=probability)
+    if action.trees is None or not is_unsure(action.trees, action=True):
+        return action
+    wanted = weighed(action.trees, network.logit(action_excerpt(search)), None)
+    return replace(action, unasked=min(SURE, max(1 - SURE, 1 - wanted)))

@@ -1,0 +1,49 @@
+"""trace's matchers in languages that have no word lists, where endings and spellings must be guessed."""
+
+import pytest
+
+from gatechat.gate.deciders.trace.parse.dates import dates_in
+from gatechat.gate.deciders.trace.parse.numbers import numbers_in
+from gatechat.gate.deciders.trace.passages import read_message
+from gatechat.gate.language.folding import fold
+from tests.support.tracing import runs, trace
+
+
+@pytest.mark.parametrize("digits", ["۴۲", "٤٢", "४२", "৪২", "௪௨", "๔๒", "４２"])
+def test_every_scripts_digits_are_digits(digits):
+    assert fold(digits) == "42"
+
+
+@pytest.mark.parametrize(
+    ("said", "number"),
+    [
+        ("Prašau užsakyti staliuką restorane penkiems žmonėms", 5),
+        ("Palun broneeri restoranis laud kaheksale inimesele", 8),
+        ("Lūdzu, rezervējiet restorānā galdiņu septiņiem cilvēkiem", 7),
+        ("Мейрамханада сегізге үстел брондап беріңізші", 8),
+    ],
+)
+def test_a_number_is_read_whatever_its_ending(said, number):
+    assert [one.whole for one in numbers_in(read_message(said))] == [number]
+
+
+@pytest.mark.parametrize(
+    "said", ["Prašau parodyti, koks oras šiuo metu yra mieste", "Palun näita mulle, milline ilm praegu linnas on"]
+)
+def test_other_words_are_not_taken_for_numbers_or_dates(said):
+    text = read_message(said)
+    assert (numbers_in(text), [day for day in dates_in(text) if day.firm]) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("said", "key", "good", "bad"),
+    [
+        ("Koks oras bus penktadienį po pietų mūsų mieste?", "date", "2026-03-06", "2026-03-07"),
+        ("Lūdzu, pārceliet manu tikšanos uz 12. oktobri", "date", "2026-10-12", "2026-11-12"),
+        ("Molim te, postavi mi budilicu za sutra u 7 sati", "time", "07:00", "09:00"),
+        ("لطفاً برای ۴ نفر یک میز رزرو کنید", "guests", 4, 5),
+        ("Koks oras šiandien bus Filadelfijoje?", "city", "Philadelphia", "Phoenix"),
+    ],
+)
+async def test_an_inflected_value_passes_and_another_does_not(said, key, good, bad):
+    assert [runs(await trace(said, {key: value}, name="find")) for value in (good, bad)] == [True, False]

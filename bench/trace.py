@@ -23,6 +23,7 @@ from .trace_training import chats
 from .trace_training.corpus import DATA, SINGLE_TURNS, TRAFFIC, Sample, outside
 
 RESAMPLES = 2000
+WRITTEN = {"with other tools": chats.HELD_OUT, "in languages without word lists": chats.HELD_OUT / "languages"}
 
 
 class Outcome(NamedTuple):
@@ -92,8 +93,10 @@ async def run(data: Path, encoder: Encoder | None) -> None:
         return Outcome(sample, traced, time.perf_counter() - began)
 
     try:
-        print("Model-written chats with other tools:")
-        report_rates([await judge(replace(sample, source="chats")) for sample in chats.in_folder(chats.HELD_OUT)])
+        for topic, folder in WRITTEN.items():
+            outcomes = [await judge(replace(sample, source="chats")) for sample in chats.in_folder(folder)]
+            print(f"Model-written chats {topic}:\n{'accuracy':42}{rate(outcomes)}")
+            report_rates(outcomes)
         if not data.is_dir():
             print(f"Skipped the outside data: {data} is not there.")
             return

@@ -22,7 +22,7 @@ from .corpus import Sample
 WEIGHTS = {"airline": 3, "airline-runs": 2, "bfcl-turns": 3, "written": 4, "shipped": 4, "scripted": 2}
 WEIGHTS |= {"when2call-calls": 3, "bfcl-calls": 3, "chats": 4, "forks": 0.5}
 # A call has several values, and few are bad. These bring a bad value's odds to where the shipped thresholds hold it.
-BAD = {"stale": 2.0, "early": 1.3, "unchosen": 1.3, "added": 2.0, "swapped": 1.4}
+BAD = {"stale": 2.0, "early": 1.3, "unchosen": 1.8, "added": 2.0, "swapped": 1.4}
 UNASKED = 0.5  # scripts make far more unwanted writes than agents do
 
 
@@ -115,8 +115,7 @@ def value_rows(reading: Reading, judge: Trees | None) -> list[Row]:
         if sample.good:
             rows += [Row(value, True, weight, sample, final) for value in open_ones]
         elif len({value.argument for value in suspects}) == len(suspects) and sample.wrong:
-            more = 1 if sample.source.startswith("forks") else BAD.get(sample.kind, 1)
-            rows += [Row(value, False, weight * more, sample, final) for value in open_ones]
+            rows += [Row(value, False, weight * BAD.get(sample.kind, 1), sample, final) for value in open_ones]
         elif judge and open_ones and all(value.probability > 0.4 for value in suspects):
             weakest = open_ones[int(np.argmin(judge.predict([value.features or {} for value in open_ones])))]
             rows.append(Row(weakest, False, weight, sample, final))

@@ -34,7 +34,16 @@ def from_records(s: Stage) -> Samples:
         lines = "\n".join(", ".join(map(str, row.values())) for row in shown)
         s.result("list_all", {}, s.pick([shown, shown, {"results": shown, "count": count}, lines]))
 
-    described, way = s.say("describe", names[0].said), s.pick(range(9))
+    described, way = s.say("describe", names[0].said), s.pick(range(10))
+    if way == 9:
+        superlative, ranked = s.pick(["cheapest", "dearest"]), sorted(range(count), key=lambda at: rows[at]["total"])
+        best, *others = ranked if superlative == "cheapest" else ranked[::-1]
+        s.user(s.request(s.say(superlative)))
+        s.result("list_all", {}, rows)
+        yield s.sample({s.argument: ids[best].value})
+        if others:
+            yield s.sample({s.argument: ids[s.pick(others)].value}, "unchosen", s.argument)
+        return
     if way == 8:  # a tool that does nobody knows what is held to the record too
         s.tool = replace(s.tool, name="tool", description="")
         s.user(s.say("inquire", described))

@@ -69,6 +69,7 @@ STORIES: tuple[Story, ...] = (
     actions.ordered_then_shown,
     values.with_a_default,
     values.looked_up_in_turn,
+    values.moved,
 )
 
 

@@ -16,6 +16,7 @@ aim offer_aim values_aim record_aimed_lead record_question_lead
 reply_has_part part_agree part_request took_every undoing_asked way_back
 best_side both_sides counterpart_side date_side default derived labelled last_agree last_only_agrees last_request
 nearest offer_side offered offered_after_rival offered_plainly opening_agree picked record_assistant_lead
+record_compared
 record_copied record_latest_lead record_peers record_position record_total_lead refusal_then_go reply_agree
 reply_only_agrees result_key result_side rival_also said said_in_list said_margin said_plainly side since_agree
 since_points since_request state takes_every values_request verb verb_request wish_request

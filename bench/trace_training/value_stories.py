@@ -257,3 +257,14 @@ def looked_up_in_turn(s: Stage) -> Samples:
     s.assistant(s.say("noted"))
     s.user(s.say("inquire"))
     yield s.good(s.v, s.lookup)
+
+
+def moved(s: Stage) -> Samples:
+    s = s.about("time")
+    s.open()
+    s.assistant(s.say("offer"))
+    way, minutes = s.pick(["earlier", "later"]), s.pick([15, 20, 30, 45, 90])
+    s.user(s.say(way, str(minutes)))
+    hour, minute = divmod(int(str(s.v.value)[:2]) * 60 + (minutes if way == "later" else -minutes), 60)
+    yield s.sample({s.argument: f"{hour:02}:{minute:02}"})
+    yield s.sample({s.argument: s.v.value}, "stale", s.argument)

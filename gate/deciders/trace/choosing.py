@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import log2
 
 from .aims import SPARED, aim_at, parts_of
+from .comparing import compared
 from .parse.positions import picked
 from .passages import Passage
 from .records import Group, Record, tokens
@@ -32,6 +33,7 @@ class Choice:
     spared_lead: float = 0.0  # in the words that leave something out
     described: float = 0.0  # how much of the record the user's words match
     position: int = 0  # 1 if the user picked its place in the list, -1 if another
+    compared: int = 0  # the same for "the cheapest" and its like
     peers: int = 0  # 1 if the values beside it in the call come from the same record, -1 if from another
     copied: float = 0.0  # the share of the other records whose values are in the call too
     beside_identifier: bool = False
@@ -104,7 +106,10 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
     longest = max(holders, key=lambda group: group.size - len(holders[group]))
     others = longest.size - len(holders[longest])
     index = picked(requests[-1].text) if requests else None
-    position = 0 if index is None else 1 if any(r.position == index % longest.size for r in holders[longest]) else -1
+    own = {record.position for record in holders[longest]}
+    # "The cheapest direct flight" may not be the cheapest.
+    best = compared(search, requests[-1], longest) if requests and not any(lead_in(*said[-1:])) else set()
+    position = 0 if index is None or best else 1 if index % longest.size in own else -1
     peers = [(peer, _holders(search, peer, passage).get(longest)) for peer in _peers(search, target)]
     together = [
         (peer, not theirs.isdisjoint(holders[longest]))
@@ -121,6 +126,7 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
         spared[0],
         total[1],
         position,
+        bool(best) * (1 if best & own else -1),
         min((1 if same else -1 for _, same in together), default=0),
         (len(_used(search, target.slot.name, passage).get(longest, ())) - len(holders[longest])) / others,
         any(same and peer.is_code for peer, same in together),

@@ -17,6 +17,7 @@ _TOKEN = re.compile(rf"[^\W\d_{UNSPACED}]+|\d+|[{UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _JSON_START = re.compile(r'\{\s*"|\[\s*["{\[\d]')
 _LINE_END = re.compile(r"\n|; |(?<=[)}])(?:, |、)|(?:, |、)(?=#?[A-Za-z]{1,5}[-_]?\d{3})")
+_FILE = re.compile(r"[^@:]+(?:\.[a-z][a-z\d]{0,4}|/)")
 _PIECE = re.compile(r"(?s).{1,400}(?:[.!?] |。|$)|.{1,400}\s|.{1,400}")
 _MOST_FAILURES, _DEEPEST, _MOST_HOLDERS = 50, 40, 5000
 _CACHED_CHARACTERS = 6_000_000
@@ -101,7 +102,7 @@ class Document:
         parts, prose = _json_in(raw) if depth < _DEEPEST else ([], raw)
         if parts:
             self._add(parts if len(parts) > 1 else parts[0], key, record, depth + 1)
-        lines = [line for line in map(str.strip, _LINE_END.split(prose)) if line.strip("[],")]
+        lines = [entry for line in _LINE_END.split(prose) for entry in _entries(line.strip()) if entry.strip("[],")]
         group = Group(len(lines), lines=True)
         for position, line in enumerate(lines):
             own = Record(group, position, record) if len(lines) > 1 else record
@@ -138,6 +139,14 @@ class Document:
         while record and len(record.fields) < _COMPARED:
             record.fields.append((key, text))
             record = record.parent
+
+
+def _entries(line: str) -> list[str]:
+    """The line itself, unless it lists files side by side, as `ls` does."""
+    names = re.split(r"\t\s*|, |、|  +", line)
+    names = names if len(names) > 1 else line.split()
+    files = sum(len(name) < 200 and bool(_FILE.fullmatch(name)) for name in names)
+    return names if files > max(1, len(names) * 0.6) else [line]
 
 
 def _json_in(raw: str) -> tuple[list[Any], str]:

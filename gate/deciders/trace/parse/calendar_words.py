@@ -38,6 +38,7 @@ class CalendarWords:
     months: Terms
     weekdays: Terms
     days: Terms  # from today
+    stretches: dict[str, Terms]  # the weeks, the months and the years, each from the present one
     units: Terms  # in seconds
     periods: Terms  # 0 before noon, 12 after
     afternoons: frozenset[str]  # those of them that never reach past midnight
@@ -68,6 +69,7 @@ def calendar_words(languages: Languages) -> CalendarWords:
     months: dict[str, float] = {}
     weekdays: dict[str, float] = {}
     days: dict[str, float] = {}
+    stretches: dict[str, dict[str, float]] = {"week": {}, "month": {}, "year": {}}
     units: dict[str, float] = {word: SECONDS[unit] for word, unit in _MORE_UNITS.items()}
     for language in ("en", *reversed(languages)):
         info = _translations(language)
@@ -76,8 +78,8 @@ def calendar_words(languages: Languages) -> CalendarWords:
         for number, day in enumerate(_WEEKDAYS.split()):
             weekdays |= {w: number for w in info.get(day, ()) if len(w) >= (2 if unspaced(w) else 4)}
         for meaning, words in info.get("relative-type", {}).items():
-            if found := re.fullmatch(r"(?:in )?(\d) day( ago)?", meaning):
-                days |= dict.fromkeys(words, int(found[1]) * (-1 if found[2] else 1))
+            if found := re.fullmatch(r"(?:in )?(\d) (day|week|month|year)( ago)?", meaning):
+                stretches.get(found[2], days).update(dict.fromkeys(words, int(found[1]) * (-1 if found[3] else 1)))
         for unit, seconds in SECONDS.items():
             units |= {w: seconds for w in info.get(unit, ()) if len(w) > 1 or unspaced(w) or w == "h"}
     months = {word: month for word, month in months.items() if fold(word) not in common(languages)}  # Czech "pro"
@@ -99,6 +101,7 @@ def calendar_words(languages: Languages) -> CalendarWords:
         _terms(months, endings=endings),
         _terms(weekdays, endings=endings or languages[0] == "de"),
         _terms(days | valued("days", languages), endings=languages[0] in ("tr", "fi", "hu") or not has_cues(languages)),
+        {unit: _terms(words, endings=True) for unit, words in stretches.items()},
         _terms(units, endings=not has_cues(languages)),
         _terms(periods),
         frozenset(afternoons),

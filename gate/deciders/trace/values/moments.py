@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import takewhile
 
 from ..parse.calendar_words import SECONDS
 from ..parse.dates import Day, dates_in, durations_in, find_date, means
+from ..parse.stretches import stretches_in
 from ..parse.times import times_in
 from ..passages import Chat
 from ..records import tokens
@@ -17,6 +19,7 @@ from ..text.verbs import READ, tool_verb
 from ..text.words import How, Mention, Span, Text
 from .base import EmbeddingQuery, Target
 
+_SHIFT = re.compile("(?:ほど|だけ|くらい)?(?:(早[くめ]|前倒)|遅[くらめ]|後ろ)")
 _NEAR_DAYS = {-1: ("yesterday",), 0: ("today", "tonight"), 1: ("tomorrow",), 2: ("the day after tomorrow",)}
 
 
@@ -34,8 +37,18 @@ class Date(Target):
         spans = [span for day in self.dates for span in find_date(day, text, self.chat.calendar)]
         if not loose:
             spans = [day.span for day in dates_in(text) if day.firm and day.readings and day.span in spans]
-        counted = self._counted(text) if loose and not spans else []
+        counted = [*self._counted(text), *self._bounded(text)] if loose and not spans else []
         return [Mention(span, "value") for span in spans] or [Mention(span, "implied") for span in counted]
+
+    def _bounded(self, text: Text) -> Iterator[Span]:
+        """Where the text names a stretch that the call spans. One day of "next week", by itself, is a guess."""
+        given = re.findall(r"\d{4}-\d\d-\d\d", " ".join(str(slot.value)[:10] for slot in self.chat.slots[:20]))
+        open_ended = len(given) == 1 and self.slot.side and tool_verb(self.chat.tool) == READ
+        for span, starts, ends in stretches_in(text, self.chat.calendar.today):
+            spanned = all(any(day.isoformat() in given for day in edge) for edge in (starts, ends))
+            own = starts if self.slot.side < 0 else ends if self.slot.side else starts | ends
+            if not own.isdisjoint(self.dates) and (open_ended or (spanned and len(set(given)) > 1)):
+                yield span
 
     def _counted(self, text: Text) -> Iterator[Span]:
         """Where the text counts days from today or from a known date: "in two weeks", "the day after"."""
@@ -101,13 +114,21 @@ class TimeOfDay(Target):
     def _counted(self, text: Text) -> Iterator[Span]:
         """Where the text counts from the call's own start or a result's time: "for 90 minutes", "an hour later"."""
         for span, seconds in durations_in(text):
-            sooner, later = (has(kind, text, text.clause(span)) for kind in ("earlier", "later"))
+            shift = _shift(text, span)
             if self.slot.side > 0 and self._starts:
                 known = self._starts
+            elif shift:
+                known = self._listed + self._said_before(text)
             else:  # a result with one time tells the time of day
-                known = self._listed if sooner or later or len(self._listed) == 1 else []
-            if self.minutes + seconds / 60 * (1 if sooner else -1) in known:
+                known = self._listed if len(self._listed) == 1 else []
+            if self.minutes - seconds / 60 * (shift or 1) in known:
                 yield span
+
+    def _said_before(self, text: Text) -> list[int]:
+        """The times in the last message before this one in which the user gave any."""
+        before = takewhile(lambda one: one is not text, (request.text for request in self.chat.requests[-6:]))
+        said = [[at for time in times_in(one) if time.firm for at in time.minutes] for one in before]
+        return next(filter(None, reversed(said)), [])
 
     @cached_property
     def _starts(self) -> list[int]:
@@ -124,7 +145,10 @@ class TimeOfDay(Target):
         # Where the call also counts something, "make it six" is about that.
         counts = any(isinstance(slot.value, int) for slot in self.chat.slots[:20])
         bare = len(text.content) <= 3 and not counts
-        return [time.span for time in times_in(text) if time.firm or len(time.minutes) == 1 or bare]
+        # "An hour later" puts another time in the place of one that was given.
+        moves = [span for span, _ in durations_in(text) if _shift(text, span)]
+        spans = [time.span for time in times_in(text) if time.firm or len(time.minutes) == 1 or bare]
+        return spans or moves
 
     def default_reason(self) -> How | None:
         whole_day = self._dated and self.minutes in (0, 24 * 60 - 1)
@@ -135,6 +159,13 @@ class TimeOfDay(Target):
         """Whether this ends an event after half an hour or an hour, where the user gave it no length."""
         usual = self.slot.name_words[:1] == ["end"] and any(self.minutes - start in (30, 60) for start in self._starts)
         return usual and not any(durations_in(request.text) for request in self.chat.requests[-3:])
+
+
+def _shift(text: Text, duration: Span) -> int:
+    """-1 where the duration moves something to an earlier time, 1 to a later one, and else 0."""
+    if found := _SHIFT.match(text.folded, duration.end):
+        return -1 if found[1] else 1
+    return -1 if has("earlier", text, text.clause(duration)) else int(has("later", text, text.clause(duration)))
 
 
 def _clock(written: str) -> list[int]:

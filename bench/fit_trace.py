@@ -1,8 +1,8 @@
 """Train trace's models: `python -m bench.fit_trace [DATA] [--keep-network]`. It needs the `training` extra.
 
 The word models come first, since the trees read their outputs. Then come the trees, the cross-encoder and the blend of
-those two. `--keep-network` leaves the cross-encoder as it is, which saves most of the time and needs no torch. Nothing that
-corpus.py holds out is read.
+those two. `--keep-network` leaves the cross-encoder as it is, which saves most of the time and needs no torch.
+Nothing that corpus.py holds out is read.
 """
 
 import asyncio

@@ -68,7 +68,8 @@ def _batches(examples: list[list[Encoded]], seed: int) -> list[list[Encoded]]:
 def fine_tune(base: Network, examples: list[list[Example]]) -> dict[str, NDArray[Any]]:
     """The contents of network.npz."""
     torch.manual_seed(0)
-    width = base.words.shape[1]
+    words = np.array(base.words())
+    width = words.shape[1]
     weights = {name: torch.tensor(array) for name, array in base.weights.items()}
     tuned = [name for name in weights if name.startswith("blk.") and int(name.split(".")[1]) >= FROZEN]
     new = {"tags": torch.randn(len(Tag), width) * 0.1, "answer.bias": torch.zeros(1)}
@@ -87,7 +88,7 @@ def fine_tune(base: Network, examples: list[list[Example]]) -> dict[str, NDArray
     began, losses = time.monotonic(), []
     for step, batch in enumerate(batches, 1):
         with torch.autocast("cpu", enabled=halved):
-            logits = _logits(weights, base.words, batch).float()
+            logits = _logits(weights, words, batch).float()
         labels = torch.tensor([0.98 if label else 0.02 for *_, label in batch])  # some labels are wrong
         loss = functional.binary_cross_entropy_with_logits(logits, labels)
         loss.backward()

@@ -2,6 +2,7 @@
 
 import gguf
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,8 +11,9 @@ from gatechat.gate.core.evidence import Evidence
 from gatechat.gate.deciders.trace.model.excerpts import Tag, action_excerpt, value_excerpt
 from gatechat.gate.deciders.trace.model.network import MOST_TOKENS, Tokenizer
 from gatechat.gate.deciders.trace.tracer import Tracer
+from gatechat.gate.services.embedded.encoder import Encoder
 from gatechat.gate.services.embedded.tensors import read_gguf
-from tests.support.tracing import chat, result
+from tests.support.tracing import chat, result, runs
 
 PIECES = ["<s>", "<pad>", "</s>", "<unk>", "▁", "▁book", "▁to", "ky", "o", "▁tokyo", "に", "▁東京"]
 TOKENIZER = Tokenizer(PIECES, [-1] * len(PIECES))
@@ -42,7 +44,7 @@ def test_a_gguf_file_reads_as_it_was_written(tmp_path):
 
     fields, read = read_gguf(tmp_path / "tiny.gguf")
     assert (fields["tokenizer.ggml.tokens"], fields["tokenizer.ggml.scores"]) == (["▁a", "東京"], (-1.5, -2.0))
-    assert {name: one.tolist() for name, one in read.items()} == {name: one.tolist() for name, one in tensors.items()}
+    assert {name: one().tolist() for name, one in read.items()} == {name: one.tolist() for name, one in tensors.items()}
 
 
 def test_a_token_has_the_tags_of_the_letters_that_it_stands_for():
@@ -79,3 +81,19 @@ def test_a_listed_record_is_described_by_what_sets_it_apart():
     cheap, dear = (excerpts(entries, Call("book", {"flight": id}))[0] for id in ("GC-202", "GC-101"))
     assert "lowest price 180" in tagged(cheap, Tag.QUESTION)
     assert "highest price 420" in tagged(dear, Tag.QUESTION)
+
+
+@pytest.mark.model
+async def test_the_cross_encoder_tells_a_request_from_talk_about_one():
+    rows = [
+        ("窓を開けて", Call("open_window", {}), True),
+        ("A-1001 can go, I don't need it any more", Call("cancel_order", {"id": "A-1001"}), True),
+        ("What would happen if I cancelled A-1001?", Call("cancel_order", {"id": "A-1001"}), False),
+    ]
+    encoder = Encoder()
+    try:
+        for said, call, wanted in rows:
+            traced = await Tracer(encoder).trace(Evidence(chat(said)), call, ToolSpec(call.tool))
+            assert (runs(traced), traced.notes) == (wanted, ()), said
+    finally:
+        await encoder.close()

@@ -5,7 +5,8 @@ gguf's own reader makes several arrays for each of the encoder's 250,000 tokens,
 
 import mmap
 import struct
-from math import prod
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,8 @@ _ALIGNMENT = 32
 
 class Contents(NamedTuple):
     fields: dict[str, Any]
-    tensors: dict[str, NDArray[Any]]  # mapped, so that only the rows in use are read
+    # Each maps its tensor anew: only the rows in use are read, and they leave memory when the array is dropped.
+    tensors: Mapping[str, Callable[[], NDArray[Any]]]
 
 
 def read_gguf(path: Path) -> Contents:
@@ -41,7 +43,7 @@ def read_gguf(path: Path) -> Contents:
     places = {value(_STRING): take(f"{take('I')[0]}QIQ") for _ in range(tensor_count)}
     start = data.tell() + -data.tell() % _ALIGNMENT
     tensors = {
-        name: np.frombuffer(data, ("<f4", "<f2")[kind], prod(shape), start + offset).reshape(shape[::-1])
+        name: partial(np.memmap, path, ("<f4", "<f2")[kind], "r", start + offset, tuple(shape[::-1]))
         for name, (*shape, kind, offset) in places.items()
     }
     return Contents(fields, tensors)

@@ -23,6 +23,7 @@ POOLED = (Tag.QUESTION, Tag.OWN, Tag.LATEST)  # the answer is read from the mean
 MOST_TOKENS = 176
 _START, _BREAK, _UNKNOWN = 0, 2, 3
 _LONGEST_PIECE = 16
+_WORDS = "token_embd.weight"  # 190 MB, of which an excerpt needs a hundred rows
 _WORD = re.compile(r"\n|\S+")
 
 
@@ -71,8 +72,8 @@ class Network:
     def __init__(self, encoder: Path, tuning: Mapping[str, NDArray[Any]]) -> None:
         fields, tensors = read_gguf(encoder)
         self.tokenizer = Tokenizer(fields["tokenizer.ggml.tokens"], fields["tokenizer.ggml.scores"])
-        self.words = tensors.pop("token_embd.weight")
-        self.weights: dict[str, Floats] = {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
+        self.words = tensors[_WORDS]
+        self.weights = {name: np.array(tensor(), np.float32) for name, tensor in tensors.items() if name != _WORDS}
         for name in tuning:
             if not name.endswith(".step"):
                 added = tuning[name] * tuning.get(f"{name}.step", np.float32(1))
@@ -83,7 +84,8 @@ class Network:
         """The log-odds that the value is the one meant, or that the action is wanted."""
         ids, tags = self.tokenizer.encode(excerpt)
         weights = self.weights
-        states = self.words[ids] + weights["position_embd.weight"][: len(ids)] + weights["token_types.weight"][0]
+        states = np.asarray(self.words()[ids]) + weights["position_embd.weight"][: len(ids)]
+        states += weights["token_types.weight"][0]
         states = self._normalised(states, "token_embd_norm")
         for layer in range(LAYERS):
             if layer == FROZEN:

@@ -12,6 +12,7 @@ A `call` is good, and each twin is that call with some arguments made bad. A `he
 """
 
 import tomllib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -30,10 +31,15 @@ def in_folder(folder: Path) -> Samples:
 
 
 def in_file(path: Path) -> Samples:
+    return in_tables(path, "chats", _in_chat)
+
+
+def in_tables(path: Path, key: str, read: Callable[[dict[str, Any], dict[str, ToolSpec]], Samples]) -> Samples:
+    """What `read` makes of each of a file's `[[key]]` tables, given its tools. A table's samples are one group."""
     table = tomllib.loads(path.read_text(encoding="utf-8"))
     tools = {name: ToolSpec(name, spec.pop("description"), spec) for name, spec in table["tools"].items()}
-    for number, chat in enumerate(table["chats"]):
-        for sample in _in_chat(chat, tools):
+    for number, one in enumerate(table[key]):
+        for sample in read(one, tools):
             yield replace(sample, source=f"{path.parent.name}/{path.stem}", group=f"{path.stem}-{number}")
 
 

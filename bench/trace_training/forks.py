@@ -13,7 +13,6 @@ So neither a call nor a turn of phrase gives the label away. A file has tools as
 Turns are separated by " | ", and begin with `u`, `a` or the name of the tool whose result follows. Today is 2026-03-04.
 """
 
-import tomllib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from typing import Any
 from gatechat.gate.core.calls import Call, ToolSpec
 from gatechat.gate.core.evidence import Evidence
 
+from .chats import in_tables
 from .corpus import Sample, Samples, entries_of
 
 FOLDER = Path(__file__).with_name("forks")
@@ -28,15 +28,7 @@ FOLDER = Path(__file__).with_name("forks")
 
 def in_folder() -> Samples:
     for path in sorted(FOLDER.glob("*.toml")):
-        yield from in_file(path)
-
-
-def in_file(path: Path) -> Samples:
-    table = tomllib.loads(path.read_text(encoding="utf-8"))
-    tools = {name: ToolSpec(name, spec.pop("description"), spec) for name, spec in table["tools"].items()}
-    for number, fork in enumerate(table["forks"]):
-        for sample in _in_fork(fork, tools):
-            yield replace(sample, source=f"forks/{path.stem}", group=f"{path.stem}-{number}")
+        yield from in_tables(path, "forks", _in_fork)
 
 
 def _in_fork(fork: dict[str, Any], tools: dict[str, ToolSpec]) -> Samples:

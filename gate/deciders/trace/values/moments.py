@@ -145,10 +145,9 @@ class TimeOfDay(Target):
         # Where the call also counts something, "make it six" is about that.
         counts = any(isinstance(slot.value, int) for slot in self.chat.slots[:20])
         bare = len(text.content) <= 3 and not counts
-        # "An hour later" puts another time in the place of one that was given.
-        moves = [span for span, _ in durations_in(text) if _shift(text, span)]
         spans = [time.span for time in times_in(text) if time.firm or len(time.minutes) == 1 or bare]
-        return spans or moves
+        # "An hour later" puts another time in the place of one that was given.
+        return spans or [span for span, _ in durations_in(text) if _shift(text, span)]
 
     def default_reason(self) -> How | None:
         whole_day = self._dated and self.minutes in (0, 24 * 60 - 1)

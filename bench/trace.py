@@ -23,7 +23,11 @@ from .trace_training import chats
 from .trace_training.corpus import DATA, SINGLE_TURNS, TRAFFIC, Sample, outside
 
 RESAMPLES = 2000
-WRITTEN = {"with other tools": chats.HELD_OUT, "in languages without word lists": chats.HELD_OUT / "languages"}
+WRITTEN = {
+    **{f"in plain words, {path.stem}": [path] for path in sorted(chats.HELD_OUT.glob("plain/*.toml"))},
+    "in oblique words": sorted(chats.HELD_OUT.glob("*.toml")),
+    "in languages without word lists": sorted(chats.HELD_OUT.glob("languages/*.toml")),
+}
 
 
 class Outcome(NamedTuple):
@@ -93,8 +97,8 @@ async def run(data: Path, encoder: Encoder | None) -> None:
         return Outcome(sample, traced, time.perf_counter() - began)
 
     try:
-        for topic, folder in WRITTEN.items():
-            outcomes = [await judge(replace(sample, source="chats")) for sample in chats.in_folder(folder)]
+        for topic, paths in WRITTEN.items():
+            outcomes = [await judge(replace(one, source="chats")) for path in paths for one in chats.in_file(path)]
             print(f"Model-written chats {topic}:\n{'accuracy':42}{rate(outcomes)}")
             report_rates(outcomes)
         if not data.is_dir():

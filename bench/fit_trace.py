@@ -1,13 +1,16 @@
-"""Train trace's models: `python -m bench.fit_trace [DATA] [--keep-network]`. It needs the `training` extra.
+"""Train trace's models: `python -m bench.fit_trace [DATA]`. It needs the `training` extra.
 
 The word models come first, since the trees read their outputs. Then come the trees, the cross-encoder and the blend of
 those two. `--keep-network` leaves the cross-encoder as it is, which saves most of the time and needs no torch.
-Nothing that corpus.py holds out is read.
+`--resume-network` tunes it further, rather than afresh. Nothing that corpus.py holds out is read.
 """
 
+import argparse
 import asyncio
+import multiprocessing
 import sys
 import zlib
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -56,34 +59,59 @@ def with_trees(model: Model, read: list[readings.Reading]) -> Model:
     return replace(model, values=trees.fit_values(read), actions=trees.fit_actions(read))
 
 
-async def train(data: Path, *, network: bool) -> None:
+def read_share(samples: list[Sample], model: Model) -> list[readings.Reading]:
+    async def read() -> list[readings.Reading]:
+        models, tracer = readings.weakened(model), Tracer(encoder := Encoder())
+        try:
+            return [await readings.read(sample, models, tracer) for sample in samples]
+        finally:
+            await encoder.close()
+
+    return asyncio.run(read())
+
+
+def read_all(samples: list[Sample], model: Model) -> list[readings.Reading]:
+    """In two processes. The calls of one chat stay together, so that its messages are read once."""
+    shares = [[one for one in samples if zlib.crc32(f"{one.group}h".encode()) % 2 == half] for half in (0, 1)]
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        return [reading for share in pool.map(read_share, shares, [model] * 2) for reading in share]
+
+
+async def train(data: Path, *, network: bool, resume: bool) -> None:
     samples, encoder = training_samples(corpus.outside(data)[0]), Encoder()
     try:
         model = await word_models(samples, encoder)
-        print("The word models are fitted. Reading the calls.", flush=True)
-        models, tracer = readings.weakened(model), Tracer(encoder)
-        read = [await readings.read(sample, models, tracer) for sample in samples if not is_surplus(sample)]
     finally:
         await encoder.close()
+    print("The word models are fitted. Reading the calls.", flush=True)
+    read = read_all([sample for sample in samples if not is_surplus(sample)], model)
     most = [reading for reading in read if not blending.is_for_blending(reading.sample)]
     rest = [reading for reading in read if blending.is_for_blending(reading.sample)]
     model = with_trees(model, most)
     if network:
         from .trace_training.tuning import fine_tune
 
-        np.savez_compressed(TUNING, **fine_tune(Network(encoder.path, {}), blending.examples(most, model)))
+        base = Network(encoder.path, {})
+        start = shipped_network(encoder.path) if resume else base
+        np.savez_compressed(TUNING, **fine_tune(base, start, blending.examples(most, model)))
+        shipped_network.cache_clear()
     blend = blending.fit_blend(rest, model, shipped_network(encoder.path))
     replace(with_trees(model, read), blend=blend).save(WEIGHTS)
 
 
-def main(data: Path = corpus.DATA, *, network: bool = True) -> None:
+def main(data: Path = corpus.DATA, *, network: bool = True, resume: bool = False) -> None:
     if not data.is_dir():
         sys.exit(f"{data} is not there. Give the folder that holds traffic/ and the When2Call and BFCL files.")
-    asyncio.run(train(data, network=network))
+    asyncio.run(train(data, network=network, resume=resume))
     for path in (WEIGHTS, TUNING):
         print(f"{path}: {path.stat().st_size / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":
-    words_given = [word for word in sys.argv[1:] if word != "--keep-network"]
-    main(*map(Path, words_given[:1]), network="--keep-network" not in sys.argv)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, default=corpus.DATA)
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--keep-network", action="store_true")
+    how.add_argument("--resume-network", action="store_true")
+    given = parser.parse_args()
+    main(given.data, network=not given.keep_network, resume=given.resume_network)

@@ -16,7 +16,7 @@ from .corpus import Sample
 from .readings import Reading, Row, action_rows, value_rows
 
 # The share of a source's questions that is read. The large sets repeat themselves, and have long chats.
-SHARES = {"sgd": 0.45, "japanese": 0.6, "scripted": 0.12}
+SHARES = {"sgd": 0.4, "japanese": 0.6, "scripted": 0.1, "forks": 0.35}
 EASY = 0.2  # of those that the trees get right and are sure of
 SHRUNK = 0.3  # how far one situation's weights may stray from the others'
 
@@ -42,8 +42,10 @@ def examples(readings: list[Reading], model: Model) -> list[list[tuple[Excerpt, 
     chance, chats = random.Random(0).random, defaultdict[object, dict[Excerpt, bool]](dict)
     for row, probability in judged_rows(readings, model):
         easy = probability > 0.93 if row.label else probability < 0.02
-        if chance() < SHARES.get(row.sample.source, 1) * (EASY if easy else 1):
-            chat = (row.sample.group, *(entry.text for entry in row.sample.evidence.entries[-3:]))
+        chat = (row.sample.group, *(entry.text for entry in row.sample.evidence.entries[-3:]))
+        # Whole chats are drawn, so that a good call keeps its bad twin.
+        drawn = zlib.crc32(repr(chat).encode()) % 100 < 100 * SHARES.get(row.sample.source.partition("/")[0], 1)
+        if drawn and chance() < (EASY if easy else 1):
             chats[chat, bool(row.question.argument)][row.question.excerpt] = row.label
     return [list(chat.items()) for chat in chats.values()]
 

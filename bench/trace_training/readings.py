@@ -20,10 +20,10 @@ from .corpus import Sample
 
 # The small sets are the ones most like what real agents send. Forks are many, and each has as many bad calls as good.
 WEIGHTS = {"airline": 3, "airline-runs": 2, "bfcl-turns": 3, "written": 4, "shipped": 4, "scripted": 2}
-WEIGHTS |= {"when2call-calls": 3, "bfcl-calls": 3, "chats": 4, "forks": 0.5}
+WEIGHTS |= {"when2call-calls": 3, "bfcl-calls": 3, "chats": 4, "forks": 0.35}
 # A call has several values, and few are bad. These bring a bad value's odds to where the shipped thresholds hold it.
-BAD = {"stale": 2.0, "early": 1.3, "unchosen": 1.8, "added": 2.0, "swapped": 1.4}
-UNASKED = 0.5  # scripts make far more unwanted writes than agents do
+BAD = {"stale": 2.0, "early": 1.8, "unchosen": 1.8, "added": 2.0, "swapped": 1.6, "invented": 2.0, "bad": 1.5}
+UNASKED = 0.65  # scripts make far more unwanted writes than agents do
 
 
 @dataclass(frozen=True)

@@ -10,19 +10,21 @@ from gatechat.gate.deciders.trace.model.weights import Trees
 from .readings import Reading, Row, action_rows, value_rows
 
 NODE = np.dtype([("feature", "i2"), ("threshold", "f4"), ("left", "i4"), ("right", "i4"), ("value", "f4")])
+STEP = 0.0625
 # More of these can only speak for a value or an action, and more of those only against it.
 _FOR = """
 aim offer_aim values_aim record_aimed_lead record_question_lead
 reply_has_part part_agree part_request took_every undoing_asked way_back
 best_side both_sides counterpart_side date_side default derived labelled last_agree last_only_agrees last_request
 nearest offer_side offered offered_after_rival offered_plainly opening_agree picked record_assistant_lead
-record_compared
+record_compared record_line_lead record_clause_lead record_reply_lead record_answered_lead
+agreed_line_lead lone_side result_alone said_overlap labelled_before
 record_copied record_latest_lead record_peers record_position record_total_lead refusal_then_go reply_agree
 reply_only_agrees result_key result_side rival_also said said_in_list said_margin said_plainly side since_agree
 since_points since_request state takes_every values_request verb verb_request wish_request
 """
 _AGAINST = """
-rival_aim record_spared_lead
+rival_aim record_spared_lead result_superseded is_example
 later_names new_name_repeated last_idle offer_paired_with_rival paired_with_rival unexplained_values
 decline ends_before_start label_negated labelled_for_another last_decline last_question last_withdraw later_offer
 later_offer_agreed negated negated_loosely offer_entries offer_negated offer_rivals opening_decline opening_withdraw
@@ -53,6 +55,8 @@ def fit_actions(readings: list[Reading]) -> Trees:
 def _fit(rows: Sequence[Row], count: int) -> Trees:
     names = sorted({name for row in rows for name in row.features})
     table = Trees(names, np.zeros(1, NODE), np.zeros(1, np.int32)).table([row.features for row in rows])
+    # Most features are nearly always 0. Binned by quantiles, their rare and telling values would share a bin with it.
+    table = np.round(table / STEP) * STEP
     fitted = HistGradientBoostingClassifier(
         learning_rate=0.08,
         max_iter=count,
@@ -60,7 +64,6 @@ def _fit(rows: Sequence[Row], count: int) -> Trees:
         min_samples_leaf=15,
         l2_regularization=3,
         max_features=0.3,
-        max_bins=32,
         monotonic_cst=[DIRECTIONS.get(name, 0) for name in names],
         early_stopping=False,
         random_state=0,

@@ -65,16 +65,16 @@ def _batches(examples: list[list[Encoded]], seed: int) -> list[list[Encoded]]:
     return shuffler.sample(batches, len(batches))
 
 
-def fine_tune(base: Network, examples: list[list[Example]]) -> dict[str, NDArray[Any]]:
-    """The contents of network.npz."""
+def fine_tune(base: Network, start: Network, examples: list[list[Example]]) -> dict[str, NDArray[Any]]:
+    """The contents of network.npz. `base` is the encoder as it comes, and `start` that or an earlier tuning of it."""
     torch.manual_seed(0)
     words = np.array(base.words())
     width = words.shape[1]
-    weights = {name: torch.tensor(array) for name, array in base.weights.items()}
+    weights = {name: torch.tensor(array) for name, array in start.weights.items()}
     tuned = [name for name in weights if name.startswith("blk.") and int(name.split(".")[1]) >= FROZEN]
     new = {"tags": torch.randn(len(Tag), width) * 0.1, "answer.bias": torch.zeros(1)}
     new["answer.weight"] = torch.randn(1, len(POOLED) * width) * 0.02
-    weights |= new
+    weights = new | weights
     groups = ((tuned, RATE), (new, NEW_RATE))
     optimiser = torch.optim.AdamW(
         [{"params": [weights[name].requires_grad_() for name in names], "lr": rate} for names, rate in groups],

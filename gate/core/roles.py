@@ -13,7 +13,7 @@ _NAMES = {
     "本文 件名 内容 理由",
     # Text that a machine reads.
     "query": "query q search keyword keywords term terms question prompt filter request command cmd expr expression "
-    "formula sql script regex 検索語 クエリ",
+    "formula equation sql script regex 検索語 クエリ",
     # A film's title is a fact, and a new ticket's is composed.
     "heading": "title label topic task headline タイトル",
     # How a result is laid out, rather than what is in it.
@@ -22,6 +22,7 @@ _NAMES = {
 }
 _WORDS = {kind: frozenset(names.split()) for kind, names in _NAMES.items()}
 _WRITING = frozenset({"create", "add", "new", "send", "post", "write", "draft", "compose", "open", "file", "save"})
+_WRITING |= {"raise", "report", "log", "submit", "publish"}
 _LONGEST_FACT = 14  # words
 
 

@@ -33,7 +33,7 @@ async def test_a_record_that_the_request_spares_is_held(said):
 
 async def test_a_yes_is_about_the_record_in_the_question():
     offer = "You have the lamp (K-101) and the kettle (K-102). Shall I cancel the kettle?"
-    entries = chat("One of my orders was a mistake", ORDERS, offer, "Yes, please")
+    entries = chat("One of my orders was a mistake", ORDERS, Entry("assistant", offer), Entry("user", "Yes, please"))
     verdicts = [await trace(entries, {"order_id": one}, name="cancel_order") for one in ("K-102", "K-101")]
     assert list(map(runs, verdicts)) == [True, False]
 

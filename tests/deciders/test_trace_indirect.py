@@ -2,6 +2,7 @@
 
 import pytest
 
+from gatechat.gate.core.evidence import Entry
 from tests.support.tracing import chat, result, runs, trace
 
 
@@ -64,3 +65,38 @@ async def test_a_comparison_picks_its_record(said, meant):
 async def test_a_time_that_is_moved_replaces_the_old_one(turns, moved):
     times = ("18:00", "18:30", "19:00", "19:30", "20:00")
     assert [at for at in times if runs(await trace(chat(*turns), {"time": at}, name="book_table"))] == [moved]
+
+
+async def test_a_table_from_names_to_identifiers_is_a_list_to_choose_from():
+    people = {"Thea": "W14", "Omar": "W27", "Rufus": "W31"}
+    entries = chat("Invite Omar", result("directory", {"people": people}))
+    assert [id for id in people.values() if runs(await trace(entries, {"id": id}, name="invite"))] == ["W27"]
+
+
+async def test_each_line_of_a_confirmed_summary_points_at_its_own_record():
+    items = {"A-1001": "mesh router", "A-1002": "tower fan with remote, white", "A-1003": "desk lamp"}
+    orders = result("list_orders", [{"id": id, "item": item} for id, item in items.items()])
+    summary = Entry("assistant", "To cancel:\n- Mesh router\n- Tower fan with remote, white\nShall I go ahead?")
+    entries = chat("I want to cancel some orders", orders, summary, Entry("user", "Yes, please"))
+    assert [id for id in items if runs(await trace(entries, {"id": id}, name="cancel_order"))] == ["A-1001", "A-1002"]
+
+
+async def test_the_card_that_paid_is_held_once_the_user_has_named_another():
+    cards = [{"id": "pm_101", "brand": "Visa"}, {"id": "pm_202", "brand": "PayPal"}]
+    profile, order = result("get_profile", {"cards": cards}), result("get_order", {"paid_with": "pm_101"})
+    entries = chat("I want a refund", profile, order, Entry("user", "Send the refund to my PayPal, please"))
+    verdicts = [await trace(entries, {"payment_id": card["id"]}, name="refund_order") for card in cards]
+    assert list(map(runs, verdicts)) == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("said", "right", "wrong"),
+    [
+        ("A room from April 16 until the Sunday", "2026-04-19", "2026-04-26"),
+        ("A room until New Year's Eve", "2026-12-31", "2026-12-24"),
+        ("大晦日まで泊まりたい", "2026-12-31", "2026-12-30"),
+    ],
+)
+async def test_a_stay_may_end_on_a_weekday_after_its_start_or_on_a_holiday(said, right, wrong):
+    verdicts = [await trace(said, {"end_date": day}, name="find_rooms") for day in (right, wrong)]
+    assert list(map(runs, verdicts)) == [True, False]

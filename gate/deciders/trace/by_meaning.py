@@ -1,5 +1,7 @@
 """What the encoder adds to a search: values put in other words, and what a message in another language does."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .embeddings import Embeddings
@@ -62,8 +64,8 @@ async def find_values(search: Search, embeddings: Embeddings, targets: list[Targ
             others = (m for other in search.targets if other is not target for m in search.mentions(other, passage))
             taken = [mention.span for mention in others if mention.strength == 1] + target.same_kind_spans(text)
             own, rivals = await embeddings.find(query, text, taken + [day.span for day in dates_in(text) if day.firm])
-            if isinstance(target, Flag):
-                own = [mention for mention in own if target.wants(text, mention.span) == target.on]
+            if isinstance(target, Flag):  # words for the opposite are no support, but the model may read them better
+                own = [m if target.wants(text, m.span) == target.on else replace(m, strength=0) for m in own]
             search.meant[target.key, passage.at] = own
             search.meant_rivals[target.key, passage.at] = [one.span for one in rivals if one.strength >= _SURE_RIVAL]
             if passage.origin == "user" and search.mentions(target, passage):

@@ -1,5 +1,8 @@
 """When a result lists several records: whether the chat points at the one that holds a value."""
 
+import re
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from math import log2
 
@@ -11,12 +14,13 @@ from .records import Group, Record, tokens
 from .search import Hit, Search
 from .slots import spelled
 from .text.negation import negated
-from .text.speech_acts import question_in
+from .text.speech_acts import asks, only_agrees, question_in
 from .text.words import Span, read
 from .values.base import Target
 
 Holders = dict[Group, set[Record]]
 Tokens = tuple[str, ...]
+_PART_END = re.compile(r"[\n。;→]|[.?!] | (?:and|or) | for (?=the |an? )|->|から|または")
 _RECENT, _MOST_PEERS, _MOST_WORDS = 6, 12, 150
 
 
@@ -31,6 +35,10 @@ class Choice:
     question_lead: float = 0.0  # in the question that the user last answered
     aimed_lead: float = 0.0  # in the words that go with the tool's verb
     spared_lead: float = 0.0  # in the words that leave something out
+    line_lead: float = 0.0  # in whichever line or clause of the assistant's latest description suits it best
+    clause_lead: float = 0.0  # the same for the user's
+    reply_lead: float = 0.0  # in the user's very last message
+    answered_lead: float = 0.0  # in the line of an offer that the user's answer picks, by its words or its place
     described: float = 0.0  # how much of the record the user's words match
     position: int = 0  # 1 if the user picked its place in the list, -1 if another
     compared: int = 0  # the same for "the cheapest" and its like
@@ -38,6 +46,10 @@ class Choice:
     copied: float = 0.0  # the share of the other records whose values are in the call too
     beside_identifier: bool = False
     record: Record | None = None  # the one that holds the value, in the longest list
+
+    @property
+    def worth(self) -> float:
+        return self.total_lead + self.assistant_lead + self.line_lead
 
     def features(self) -> dict[str, float]:
         return {f"record_{name}": float(value) for name, value in vars(self).items() if name != "record"} | {
@@ -57,9 +69,7 @@ def choice_of(search: Search, target: Target, passage: Passage) -> Choice:
         return Choice()
     choices = (_choice(search, target, passage, {g: holders[g] for g in groups}) for groups in list(ways)[:_MOST_PEERS])
     # A bare list of the same identifiers, which no words describe, says nothing for the value.
-    return max(
-        choices, key=lambda one: (bool(one.total_lead or one.assistant_lead), one.total_lead + one.assistant_lead)
-    )
+    return max(choices, key=lambda one: (bool(one.total_lead or one.assistant_lead), one.worth))
 
 
 def _holders(search: Search, target: Target, passage: Passage) -> Holders:
@@ -97,12 +107,25 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
         )
         return next(filter(None, leads), (0.0, 0.0))
 
+    def leads_in_parts(message: Passage) -> list[float]:
+        """Weighed by how much a part says, since "your Visa" alone may describe a record too."""
+        leads = [lead for part in _parts_describing(search, message) if any(lead := lead_in(part))]
+        return [
+            lead * min(1.0, own / max(score for _, score in leads) * 1.5) if lead > 0 else lead for lead, own in leads
+        ]
+
     said = [_describing(search, one) for one in requests]
     latest, total = lead_in(*said), lead_in(sum(said, ()))
     offered = lead_in(*(_describing(search, one) for one in offers))
     asked = lead_in(*(_asking(search, one) for one in offers[-1:]))
     recent = sorted([*offers[-1:], *requests[-3:]], key=lambda one: one.at)
     aimed, spared = (lead_in(*(_with_aim(search, one, way) for one in recent)) for way in (1, -1))
+    line, clause = (
+        next((max(leads) for one in reversed(some) if (leads := leads_in_parts(one))), 0.0)
+        for some in (offers[-2:], requests[-3:])
+    )
+    if asked[0] == -1 and offers[-1].reply and only_agrees(offers[-1].reply.text) and asks(offers[-1].text):
+        line = -1.0  # a yes is about the question, whatever else was listed
     longest = max(holders, key=lambda group: group.size - len(holders[group]))
     others = longest.size - len(holders[longest])
     index = picked(requests[-1].text) if requests else None
@@ -110,7 +133,10 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
     # "The cheapest direct flight" may not be the cheapest.
     best = compared(search, requests[-1], longest) if requests and not any(lead_in(*said[-1:])) else set()
     position = 0 if index is None or best else 1 if index % longest.size in own else -1
-    peers = [(peer, _holders(search, peer, passage).get(longest)) for peer in _peers(search, target)]
+    # Two accounts of a transfer are meant to come from two records.
+    key = search.hits(target, passage)[0].fields[0].key
+    others_of = (p for p in _peers(search, target) if all(h.fields[0].key != key for h in search.hits(p, passage)[:1]))
+    peers = [(peer, _holders(search, peer, passage).get(longest)) for peer in others_of]
     together = [
         (peer, not theirs.isdisjoint(holders[longest]))
         for peer, theirs in peers
@@ -124,6 +150,10 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
         asked[0],
         aimed[0],
         spared[0],
+        line,
+        clause,
+        lead_in(*said[-1:])[0],
+        next(filter(None, (_answered_lead(search, offer, lead_in) for offer in reversed(offers[-3:]))), 0.0),
         total[1],
         position,
         bool(best) * (1 if best & own else -1),
@@ -132,6 +162,21 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
         any(same and peer.is_code for peer, same in together),
         min(holders[longest], key=lambda record: record.position),
     )
+
+
+def _answered_lead(search: Search, offer: Passage, lead_in: Callable[[Tokens], tuple[float, float]]) -> float:
+    """The user speaks of what the assistant showed, which may be fewer records, in another order and other words."""
+    assert offer.reply
+    entries = [(part, lead) for part in _parts_describing(search, offer) if any(lead := lead_in(part))]
+    if len(entries) < 2:
+        return 0.0
+    if (index := picked(offer.reply.text)) is not None and index < len(entries):
+        return entries[index][1][0]
+    said = {token[:3] if token.isascii() and token.isalpha() else token for token in _describing(search, offer.reply)}
+    shared = [said & {token[:3] if token.isalpha() else token for token in part} for part, _ in entries]
+    most = max(map(len, shared))
+    best = [lead for (_, (lead, _)), some in zip(entries, shared, strict=True) if len(some) == most]
+    return max(best) if len(best) < len(entries) else 0.0
 
 
 def _lead(search: Search, result: Passage, holders: Holders, name: str, wanted: Tokens) -> tuple[float, float] | None:
@@ -153,13 +198,23 @@ def _lead(search: Search, result: Passage, holders: Holders, name: str, wanted: 
 
 
 def _describing(search: Search, message: Passage) -> Tokens:
-    def work() -> Tokens:
-        text, own = message.text, search.chat.tool_words
+    return sum(_parts_describing(search, message), ())
+
+
+def _parts_describing(search: Search, message: Passage) -> list[Tokens]:
+    """The words that ask for something, for each line, sentence or "and" of a message."""
+
+    def work() -> list[Tokens]:
+        text, own, parts = message.text, search.chat.tool_words, dict[int, Tokens]()
         words = [word for word in text.content[:_MOST_WORDS] if word.text not in own]
-        words = [word for word in words if search.acts(message, word.span).withdraw < 0.5]
+        if message.origin == "user":
+            words = [word for word in words if search.acts(message, word.span).withdraw < 0.5]
         words = [word for word in words if not negated(text, word.span, own, reach=2)]
-        kept = (word for word in words if aim_at(search, message, word.span.start) != SPARED)
-        return tuple(token for word in kept for token in tokens(word.text))
+        cuts = [found.start() for found in _PART_END.finditer(text.folded[:3000])]
+        for word in (word for word in words if aim_at(search, message, word.span.start) != SPARED):
+            at = min(bisect_right(cuts, word.span.start), _MOST_PEERS)
+            parts[at] = (*parts.get(at, ()), *tokens(word.text))
+        return list(parts.values())
 
     return search.once(("describing", message), work, lasting=True)
 
@@ -227,6 +282,10 @@ def _taken(search: Search, name: str, passage: Passage) -> Holders:
 
     def work() -> Holders:
         taken = {group: set(records) for group, records in _used(search, name, passage).items()}
+        # In an exchange, the old item is described too.
+        for other in (one for one in search.targets[:_MOST_PEERS] if one.is_code and one.slot.name != name):
+            for group, records in _holders(search, other, passage).items():
+                taken.setdefault(group, set()).update(records)
         for field in (field for value in _served(search, name) for field in passage.document.fields.get(value, ())):
             for record in field.record.lineage() if field.record else ():
                 taken.setdefault(record.group, set()).add(record)

@@ -27,7 +27,7 @@ _TODAY = re.compile(
     r"today|current (?:date|time)|\bnow\b|\bdate:|今日|本日|現在|今天|오늘|heute|aujourd|hoy es|hoje|oggi|vandaag"
     r"|dzis|dnes|bugun|сегодня|сьогодні"
 )
-_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 class Passage:
@@ -95,7 +95,7 @@ class Chat:
         stated = next(self._todays(), self.evidence.today)
         # Where nothing says when the chat took place, the dates in the tool's own description are a sign of it.
         hints = [request.raw[:_LONG] for request in self.requests[-_RECENT:]] + [str(self.tool.schema)] * (not stated)
-        years = frozenset(int(year) for hint in hints for year in _YEAR.findall(hint))
+        years = frozenset(int(year) for hint in hints for year in YEAR.findall(hint))
         return Calendar(stated or date.today(), named, years)
 
     def _todays(self) -> Iterator[date]:

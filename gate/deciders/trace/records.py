@@ -121,6 +121,7 @@ class Document:
         elif isinstance(value, dict):
             # A table of records under their identifiers is a list too.
             group, keyed = Group(len(value)), all(re.search(r"[\d.@]", name) for name in value)
+            keyed = keyed or (len(value) > 1 and all(name[:1].isupper() for name in value) and _alike(value.values()))
             for position, (name, inner) in enumerate(value.items()):
                 own = Record(group, position, record) if keyed else record
                 if keyed or name.isupper() or (isinstance(inner, dict) and any(map(str.isdigit, name))):
@@ -139,6 +140,12 @@ class Document:
         while record and len(record.fields) < _COMPARED:
             record.fields.append((key, text))
             record = record.parent
+
+
+def _alike(values: Iterable[Any]) -> bool:
+    """Whether these are identifiers of one form, as in a table from names to them."""
+    forms = {re.sub(r"\d", "0", re.sub("[^\\W\\d]", "a", str(value)[:40])) for value in values}
+    return len(forms) == 1 and "0" in min(forms)
 
 
 def _entries(line: str) -> list[str]:

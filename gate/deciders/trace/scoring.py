@@ -7,7 +7,7 @@ from ...core.calls import Objection, Origin, Support
 from ...core.policy import DEFAULT_THRESHOLDS
 from .model.action_features import action_features
 from .model.context import names_in, side_agreement
-from .model.value_features import value_features
+from .model.value_features import is_plain, value_features
 from .model.weights import Features
 from .parse.positions import position_of
 from .search import Search
@@ -20,6 +20,8 @@ from .values.free_text import FreeText
 from .values.identifiers import NEARBY
 
 SURE, UNFOUNDED = 0.99, 0.02  # what the rules answer; neither is 0 or 1, so that a slider can still overrule them
+# The least that a plainly given value gets. The trees' doubts about one are noise, but the cross-encoder's are not.
+_PLAIN, _PLAIN_ALONE = 0.8, 0.9
 _LONGEST_SPAN = 120
 # With these the user has given the right value, so there is nothing to ask: the call is wrong, but not premature.
 _MISREAD = (Reason.SUPERSEDED, Reason.OTHER_NAMED, Reason.OTHER_CHOSEN, Reason.REVERSED)
@@ -99,8 +101,10 @@ def assess(search: Search) -> dict[object, Assessment]:
     assessed: dict[object, Assessment] = {target.key: _by_rule(search, target) for target in search.targets}
     open_ones = [one for one in assessed.values() if one.features is not None]
     probabilities = search.model.values.predict([one.features or {} for one in open_ones])
+    plain = _PLAIN_ALONE if len(assessed) == 1 and tool_verb(search.chat.tool) == READ else _PLAIN
     for one, probability in zip(open_ones, probabilities, strict=True):
-        assessed[one.target.key] = replace(one, probability=min(SURE, max(UNFOUNDED, probability)))
+        least = plain if is_plain(one.features or {}) else UNFOUNDED
+        assessed[one.target.key] = replace(one, probability=min(SURE, max(least, probability)))
     return assessed
 
 

@@ -27,7 +27,14 @@ def situation(search: Search, one: Assessment | None) -> tuple[str, ...]:
     """What the weight of either model depends on. Without a value, it is that of the action."""
     ways = ("said", "listed", "offered", "known", "default", "derived")
     source = next((way for way in ways if getattr(one.sources, way)), "unfound") if one else "action"
-    return ("always", source, *["foreign"] * (search.chat.languages[0] not in search.model.languages))
+    record = one.sources.listed.choice.record if one and one.sources.listed else None
+    marks = {
+        "foreign": search.chat.languages[0] not in search.model.languages,
+        "choice": one and one.target.slot.role == "choice",
+        "undescribed": record and len(record.fields) < 2,  # a bare identifier, of which the excerpt tells nothing
+        "listed_choice": record,
+    }
+    return ("always", source, *(name for name, applies in marks.items() if applies))
 
 
 def logit(probability: float) -> float:

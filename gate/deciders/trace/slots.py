@@ -47,8 +47,8 @@ class Slot:
         return split(self.name)
 
     def named(self, kind: str) -> bool:
-        """Whether the argument's name has a word from this list in english.toml."""
-        return not english(kind).isdisjoint(self.name_words)
+        """Whether the argument's name has a word from this list in english.toml, or from one of these."""
+        return any(not english(one).isdisjoint(self.name_words) for one in kind.split())
 
     @cached_property
     def keywords(self) -> list[str]:

@@ -79,6 +79,7 @@ class Sources:
     said: list[Said] = field(default_factory=list)  # by the user, the latest first
     offered: Said | None = None  # by the assistant, the latest time that the user answered
     listed: Listed | None = None  # in a result
+    alone: bool = False  # in that result or another, with nothing to choose it from
     known: Listed | None = None  # in the state
     default: How | None = None
     derived: Derivation | None = None
@@ -98,7 +99,7 @@ def sources_of(search: Search, target: Target) -> Sources:
     quoted = sources.said and sources.said[0].passage.age == 0 and sources.said[0].mention.how in ("exact", "value")
     if not quoted and not sources.default:
         _read_data(search, target, sources)
-    if type(target) is Amount and target.slot.name_words[-1:] != ["year"] and not sources.said:
+    if type(target) is Amount and not sources.said:
         sources.derived = _derivations(search, target).get(round(target.number, 2))
     if not (sources.said or sources.listed or sources.known):
         if found := search.mentions(target, search.chat.system):
@@ -186,7 +187,10 @@ def _read_data(search: Search, target: Target, sources: Sources) -> None:
                 sources.barred.append(Barred(origin, Reason.BURIED, listed.quote))
             else:
                 found.append(listed)
-    sources.listed = max(found, key=lambda one: one.choice.total_lead if one.choice.others else 1, default=None)
+    # An order shows the card that paid for it alone. That settles nothing once the chat has told the cards apart.
+    told = [one for one in found if one.choice.others and (one.choice.total_lead or one.choice.assistant_lead)]
+    sources.alone = any(not one.choice.others for one in found)
+    sources.listed = max(told or found, key=lambda one: one.choice.worth if one.choice.others else 9, default=None)
 
 
 def _is_buried(target: Target, listed: Listed) -> bool:

@@ -1,12 +1,13 @@
 """What the model is told about one value. No feature names a tool, an argument or a word, so that it carries over."""
 
+from collections import defaultdict
 from math import log2
 
 from ..aims import aim_at
 from ..parse.positions import picked, position_of
 from ..search import Search
 from ..slots import Slot, side_of
-from ..sources import Said, Sources
+from ..sources import Listed, Said, Sources
 from ..text.speech_acts import asks, has, only_agrees, question_in
 from ..text.verbs import READ, UNDOING, tool_verb, verbs_in
 from ..text.words import Mention, Span, Text, split
@@ -29,6 +30,7 @@ from .later_features import of_earlier_calls, of_later_messages, of_later_offers
 from .weights import Features
 
 _CLEAR_MARGIN = 0.05
+_AGAINST = ("rival_anywhere", "negated", "negated_loosely", "shared", "ends_before_start", "labelled_for_another")
 _NEW_NAMES = ("later_names", "later_offer_names", "new_name_repeated", "unexplained_names")
 
 
@@ -43,6 +45,9 @@ def value_features(search: Search, target: Target, sources: Sources) -> Features
         features |= listed.choice.features() | {
             "result": recency(listed.passage),
             "result_whole_field": whole,
+            "result_alone": sources.alone,
+            "agreed_line_lead": listed.choice.line_lead * _agreement(search),
+            "result_superseded": _is_superseded(search, target, listed),
             "result_key": 2 if key == target.slot.name_words else target.slot.fits(key),
             "result_side": target.slot.side * side_of(key),
             "takes_every": any(has("every", request.text) for request in search.chat.requests[-2:]),
@@ -78,6 +83,30 @@ def value_features(search: Search, target: Target, sources: Sources) -> Features
     return {name: float(value) for name, value in features.items() if value}
 
 
+def is_plain(features: Features) -> bool:
+    """Whether the latest message has the value in so many words, and no feature speaks against it."""
+    has = defaultdict(float, features)
+    turned = max(
+        has[f"{part}_{act}"] for part in ("sentence", "then", "tail") for act in ("decline", "withdraw", "change")
+    )
+    opposed = turned > 0.3 or min(has["side"], has["date_side"], has["lone_side"] / 2, has["aim"]) < -0.3
+    return has["said"] == 1 and bool(has["said_plainly"]) and not opposed and not any(has[name] for name in _AGAINST)
+
+
+def _agreement(search: Search) -> float:
+    """With the assistant's last message, unless the user goes on to change something."""
+    last = [search.acts(request) for request in search.chat.requests[-1:] if request.answers]
+    return max((acts.agree * (1 - acts.change) for acts in last), default=0)
+
+
+def _is_superseded(search: Search, target: Target, listed: Listed) -> bool:
+    """Whether the call that gave the value has since given another, as a second sign-in does for a token."""
+    call, key = listed.passage.call, listed.hit.fields[0].key
+    later = (one for one in search.chat.results[-RECENT:] if one.at > listed.passage.at)
+    again = (one for one in later if call and one.call == call)
+    return any(len(one.document.columns.get(key, ())) == 1 and not search.hits(target, one) for one in again)
+
+
 def _of_the_value(search: Search, target: Target, sources: Sources) -> Features:
     slot, verb = target.slot, tool_verb(search.chat.tool)
     features: Features = {
@@ -85,6 +114,9 @@ def _of_the_value(search: Search, target: Target, sources: Sources) -> Features:
         "is_place": isinstance(target, Name) and target.is_place,
         "is_category": slot.named("category"),
         "is_composed": slot.role == "composed",
+        "is_example": len(target.value) > 2 and f"'{target.value}'" in slot.description and not slot.options,
+        "options": log2(1 + len(slot.options)),
+        "calls_this_turn": min(3, sum(not one.age for one in search.chat.results[-3:])),
         "required": slot.required,
         "in_array": slot.listed,
         "tool_acts": 0 if verb == READ else 2 if verb else 1,
@@ -123,9 +155,11 @@ def _of_the_mention(search: Search, target: Target, said: list[Said]) -> Feature
         "paired_with_rival": paired_with_rival(search, target, passage, rivals),
         "said_in_list": together != span,
         "said_often": len(said) > 1,
+        "said_overlap": max((m.strength for m in search.matches(target, passage) if m.how == "overlap"), default=0),
         "negated": target.negatable and search.is_negated(target, passage, span),
         "negated_loosely": target.negatable and search.is_negated(target, passage, span, reach=2),
         "labelled": slot.fits(text.around(span, 2)),
+        "labelled_before": slot.fits(word.text for word in text.before(span, 3)),
         "labelled_for_another": _labelled_for_another(search, target, text, span),
         "answers_question": asks_for(search, target, passage.answers),
         "shared": all(len({name for name, _ in search.claimants(*where)} - {slot.name, ""}) > 0 for where in mentions),
@@ -161,6 +195,8 @@ def _of_the_mention(search: Search, target: Target, said: list[Said]) -> Feature
     elif slot.side:
         counterpart = search.once(("counterpart", target.kind), lambda: _counterpart(search, target))
         features |= {"counterpart_side": counterpart, "both_sides": counterpart + features["side"]}
+        if not any(other.side == -slot.side for other in search.chat.slots[:20]):  # "send a cab to 14 Elm Road"
+            features |= {"lone_side": features["side"], "side": 0, "best_side": 0, "both_sides": 0}
     return features | (of_the_correction(search, target, said[0]) if passage.age else {})
 
 
@@ -175,11 +211,16 @@ def _counterpart(search: Search, target: Target) -> float:
 def _labelled_for_another(search: Search, target: Target, text: Text, span: Span) -> bool:
     """In "2 bedrooms", 2 is not the number of baths."""
     properties = search.chat.tool.schema.get("properties")
-    if not isinstance(target, Amount) or not isinstance(properties, dict):
+    if not isinstance(properties, dict):
         return False
+    others = [Slot("", str(name), None, {}, False) for name in list(properties)[:30] if name != target.slot.name]
     following = [word.text for word in text.after(span) if word.span.start <= span.end + 1]
-    others = (Slot("", str(name), None, {}, False) for name in list(properties)[:30] if name != target.slot.name)
-    return not target.slot.fits(following) and any(other.fits(following) for other in others)
+    # A label before the value counts only where the call gives that argument: "the password is x".
+    leading = [word.text for word in text.before(span, 2) if text.clause(span).holds(word.span)]
+    given = (other for other in others if other.name in search.call.arguments)
+    before = any(other.fits(leading) for other in given) and not target.slot.fits(leading)
+    after = isinstance(target, Amount) and any(other.fits(following) for other in others)
+    return (before or after) and not target.slot.fits(following)
 
 
 def _of_the_offer(search: Search, target: Target, offered: Said) -> Features:

@@ -7,15 +7,15 @@ from functools import lru_cache
 from typing import Any
 
 from ....language.folding import any_of, fold
-from ..text.languages import Languages, common, has_cues, listed, valued
+from ..text.languages import Languages, common, has_cues, listed, locales, valued
 from ..text.words import Span, Text, unspaced
-from .codes import locales
 
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800, "month": 2592000, "year": 31536000}
 _OWN_ENDING = re.compile("(?<=[^ ]{4})(?:[aeiаяе]|[aeiu]s|ი)$")
 _MORE_UNITS = {"night": "day", "nights": "day", "泊": "day", "晚": "day", "박": "day", "時間": "hour", "mins": "minute"}
+_MORE_UNITS |= {"yr": "year", "yrs": "year", "secs": "second"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class CalendarWords:
     months: Terms
     weekdays: Terms
     days: Terms  # from today
+    holidays: Terms  # as 100 × the month + the day
     stretches: dict[str, Terms]  # the weeks, the months and the years, each from the present one
     units: Terms  # in seconds
     periods: Terms  # 0 before noon, 12 after
@@ -47,7 +48,7 @@ class CalendarWords:
     past: Terms
 
 
-def _terms(meanings: dict[str, float], *, endings: bool = False) -> Terms:
+def terms_of(meanings: dict[str, float], *, endings: bool = False) -> Terms:
     folded = {fold(phrase).strip(". "): value for phrase, value in meanings.items()}
     if endings:  # which may replace the word's own: в пятницу, w środę, oktobrim
         folded = {_OWN_ENDING.sub("", phrase): value for phrase, value in folded.items()} | folded
@@ -98,14 +99,17 @@ def calendar_words(languages: Languages) -> CalendarWords:
     endings = languages[0] in ("tr", "fi", "hu", "pl", "cs", "ru", "uk") or not has_cues(languages)
     weekdays |= {word[:2]: number for word, number in weekdays.items() if word.endswith("曜日")}
     return CalendarWords(
-        _terms(months, endings=endings),
-        _terms(weekdays, endings=endings or languages[0] == "de"),
-        _terms(days | valued("days", languages), endings=languages[0] in ("tr", "fi", "hu") or not has_cues(languages)),
-        {unit: _terms(words, endings=True) for unit, words in stretches.items()},
-        _terms(units, endings=not has_cues(languages)),
-        _terms(periods),
+        terms_of(months, endings=endings),
+        terms_of(weekdays, endings=endings or languages[0] == "de"),
+        terms_of(
+            days | valued("days", languages), endings=languages[0] in ("tr", "fi", "hu") or not has_cues(languages)
+        ),
+        terms_of(valued("holidays", languages)),
+        {unit: terms_of(words, endings=True) for unit, words in stretches.items()},
+        terms_of(units, endings=not has_cues(languages)),
+        terms_of(periods),
         frozenset(afternoons),
-        _terms(hours | {"midday": 12}),
-        _terms(valued("before", languages)),
-        _terms(valued("past", languages)),
+        terms_of(hours | {"midday": 12}),
+        terms_of(valued("before", languages)),
+        terms_of(valued("past", languages)),
     )

@@ -3,33 +3,14 @@
 import re
 from functools import cache, lru_cache
 
-from babel import Locale, UnknownLocaleError
+from babel import Locale
 from babel.core import get_global
 from babel.numbers import get_currency_name, get_territory_currencies
-from babel.units import get_unit_name
 
-from ..text.languages import Languages, table
+from ..text.languages import Languages, locales, table
+from .measures import unit_named, unit_names
 
-_UNITS = {
-    "celsius": "temperature-celsius", "metric": "temperature-celsius", "c": "temperature-celsius",
-    "fahrenheit": "temperature-fahrenheit", "imperial": "temperature-fahrenheit", "f": "temperature-fahrenheit",
-    "kelvin": "temperature-kelvin", "km": "length-kilometer", "kilometers": "length-kilometer",
-    "mi": "length-mile", "miles": "length-mile", "meters": "length-meter", "feet": "length-foot",
-    "kg": "mass-kilogram", "kilograms": "mass-kilogram", "lb": "mass-pound", "lbs": "mass-pound",
-    "pounds": "mass-pound", "grams": "mass-gram", "liters": "volume-liter", "gallons": "volume-gallon",
-}  # fmt: skip
-
-
-@lru_cache(maxsize=256)
-def locales(languages: Languages) -> tuple[Locale, ...]:
-    """English and these languages, with both ways of writing Chinese."""
-    found = []
-    for language in dict.fromkeys(("en", *languages, *(["zh_Hant"] if "zh" in languages else []))):
-        try:
-            found.append(Locale.parse(language))
-        except (UnknownLocaleError, ValueError):
-            continue
-    return tuple(found)
+_COMMON_CURRENCIES = {"USD", "EUR", "GBP", "JPY", "CNY", "RMB", "KRW", "CHF", "CAD", "AUD", "INR", "BRL", "MXN"}
 
 
 @cache
@@ -55,6 +36,9 @@ def other_names(value: str, about: str, languages: Languages) -> tuple[str, ...]
             *everyday.get(code, "").split("|"),
             *(loc.currencies.get(code, "") for loc in locales(languages)),
         ]
+        # "Baht" needs no "Thai", but a bare "dollar" is the one that english.toml names.
+        noun = get_currency_name(code, 1, "en").split()[-1]
+        names += [noun] * (len(noun) > 3 and not any(noun in some.lower().split("|") for some in everyday.values()))
     names += _local_currency_words(value, languages[0])
     for locale in locales(languages) if value == "USD" else ():  # the word that all dollars share
         names += sorted(set(locale.currencies.get("USD", "").split()) & set(locale.currencies.get("CAD", "").split()))
@@ -62,11 +46,14 @@ def other_names(value: str, about: str, languages: Languages) -> tuple[str, ...]
     if language and (len(key) > 5 or re.search("lang|locale|translat", about)):
         names += [locale.languages.get(language, "") for locale in locales((*languages, language))]
         names += [name.replace("文", "语") for name in names] + [name.replace("语", "文") for name in names]
-    if unit := _UNITS.get(key):
-        for name in (get_unit_name(unit, "long", locale) or "" for locale in locales(languages)):
-            names.append(max(name.split()[-1:] or [""]).removesuffix("度"))
-        names += {"temperature-celsius": ["°C"], "temperature-fahrenheit": ["°F"]}.get(unit, [])
+    if unit := unit_named({"metric": "celsius", "imperial": "fahrenheit"}.get(key, key)):
+        names += unit_names(unit, languages)
     return tuple(name for name in dict.fromkeys(names) if name and name.lower() != key)
+
+
+def is_unit(value: str) -> bool:
+    """Of measurement or of money."""
+    return bool(unit_named(value)) or value in _COMMON_CURRENCIES
 
 
 def _local_currency_words(code: str, language: str) -> list[str]:
@@ -80,5 +67,5 @@ def _local_currency_words(code: str, language: str) -> list[str]:
 
 def currency_names(languages: Languages) -> list[str]:
     """The everyday names of the common currencies."""
-    codes = [code for code in table("english")["codes"] if code in _codes()[0].values()]
+    codes = sorted({*table("english")["codes"], *_COMMON_CURRENCIES} & {*_codes()[0].values()})
     return [name for code in codes for name in (code, *other_names(code, "", languages))]

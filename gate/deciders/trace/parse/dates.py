@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import pairwise
 
 from ..text.languages import cue, has_cues
 from ..text.words import Span, Text, cover, remembered
-from .calendar_words import SECONDS, calendar_words
+from .calendar_words import calendar_words
 from .numbers import Number, numbers_in
 
 Reading = tuple[int | None, int | None, int | None]  # year, month, day
@@ -115,25 +114,6 @@ def _with_month(text: Text, numbers: list[Number]) -> Iterator[Day]:
 
 
 @remembered
-def durations_in(text: Text) -> list[tuple[Span, float]]:
-    """Lengths of time, in seconds. "1 hour and 30 minutes" gives both parts and their sum."""
-    units, found = calendar_words(text.languages).units, []
-    for number in numbers_in(text):
-        at = number.span.end + (text.folded[number.span.end : number.span.end + 1] in (" ", "-", "个", "個"))
-        if not number.ordinal and (unit := units.pattern.match(text.folded, at)):
-            half = text.folded[unit.end() : unit.end() + 1] == "半"  # 1時間半
-            seconds = (number.values[0] + half / 2) * units.meaning(unit[0])
-            found.append((Span(number.span.start, unit.end() + half), seconds))
-    for phrase in re.finditer(
-        r"\b(half |quarter of )?an? (minute|hour|day|week|month|year)( and a half)?", text.folded
-    ):
-        share = {"half ": 0.5, "quarter of ": 0.25}.get(phrase[1], 1.5 if phrase[3] else 1)
-        found.append((Span(*phrase.span()), SECONDS[phrase[2]] * share))
-    pairs = list(pairwise(found))
-    return found + [(cover([a, b]), x + y) for (a, x), (b, y) in pairs if x > y and 0 <= b.start - a.end <= 5]
-
-
-@remembered
 def dates_in(text: Text) -> list[Day]:
     words, numbers = calendar_words(text.languages), numbers_in(text)
     found = [*_numeric(text), *_marked(text, numbers), *_with_month(text, numbers)]
@@ -145,6 +125,7 @@ def dates_in(text: Text) -> list[Day]:
         following = cue("next", text.languages).search(text.folded, max(0, span.start - 20), span.end + 22)
         past = cue("last previous", text.languages).search(text.folded, max(0, span.start - 12), span.end + 9)
         found.append(Day(span, weekday=weekday, following=bool(following), past=bool(past)))
+    found += [Day(span, ((None, *divmod(day, 100)),)) for span, day in words.holidays.find(text)]
     for weekend in _WEEKEND.finditer(text.folded):
         following = cue("next", text.languages).search(text.folded, max(0, weekend.start() - 20), weekend.end() + 12)
         found += [Day(Span(*weekend.span()), weekday=day, following=bool(following)) for day in (5, 6)]

@@ -8,13 +8,14 @@ from operator import attrgetter
 from pathlib import Path
 
 import airportsdata
+from babel.core import get_global
+from babel.languages import get_official_languages
 
 from ....language.folding import fold
-from ..text.languages import Languages, english, small_talk, table
+from ..text.languages import Languages, english, locales, small_talk, table
 from ..text.phrases import find_phrase
 from ..text.spelling import KATAKANA, same_word
 from ..text.words import Mention, Span, Text, Word, remembered, split, unspaced
-from .codes import locales
 
 GAZETTEER = Path(__file__).parents[1] / "data" / "places.tsv.gz"
 _WELL_KNOWN = 100  # thousands of people
@@ -229,6 +230,31 @@ def lies_elsewhere(own: tuple[Place, ...], region: tuple[Place, ...], text: Text
     # Unless the text says where, only a large city can be misplaced. US towns borrow too many names to tell.
     large = any(place.thousands >= 10 * _WELL_KNOWN for place in own)
     return bool(wanted) and large and not within and not any(code.startswith("US") for code in wanted)
+
+
+def country_coded(code: str) -> tuple[Place, ...]:
+    """By its two or three letters from ISO 3166."""
+    return tuple(
+        p for p in places_named(get_global("territory_aliases").get(code.upper(), [code.upper()])[0]) if p.code
+    )
+
+
+def country_of_zone(zone: str) -> tuple[Place, ...]:
+    """Only if the country has no other time zone."""
+    code = get_global("zone_territories").get(zone, "")
+    return (_country(code),) if get_global("territory_zones").get(code) == [zone] else ()
+
+
+def find_nationality(countries: tuple[Place, ...], text: Text) -> list[Mention]:
+    """Where English has a country's adjective: made from its name (Canadian), or the name of its language (Dutch)."""
+    found = []
+    for country in (place for place in countries if place.code and not place.names):
+        name, spoken = fold(_names(country, ("en",))[-1]), get_official_languages(country.code)
+        own = (one for one in spoken if get_global("likely_subtags").get(one, "").endswith(country.code))
+        languages = {fold(locales(())[0].languages.get(one, "")) for one in own} - {"english"}
+        adjective = re.compile(rf"{re.escape(name[: max(4, len(name) - 2)])}\w{{0,3}}(?:an|ese|ish|i)")
+        found += [word.span for word in text.words if word.text in languages or adjective.fullmatch(word.text)]
+    return [Mention(span, "implied") for span in found]
 
 
 def find_within(regions: tuple[Place, ...], text: Text) -> list[Mention]:

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from ..text.words import Span, Text
 from .calendar_words import calendar_words
 
-_QUARTER = re.compile(r"\b(?:(20\d\d)\W?)?q([1-4])\b(?:\W(20\d\d))?", re.ASCII)
+_QUARTER = re.compile(
+    r"\b(?:(20\d\d)\W?)?(?:q([1-4])|(first|second|third|fourth) quarter)\b(?:(?: of)?\W(20\d\d))?", re.A
+)
 
 
 class Stretch(NamedTuple):
@@ -30,7 +32,8 @@ def stretches_in(text: Text, today: date) -> Iterator[Stretch]:
             present = set() if ahead else {today}  # the part that is left, or the part so far
             yield Stretch(span, starts | present, ends | present)
     for found in _QUARTER.finditer(text.folded):
-        month, said = 3 * int(found[2]) - 2, found[1] or found[3]
+        quarter = int(found[2] or ("first", "second", "third", "fourth").index(found[3]) + 1)
+        month, said = 3 * quarter - 2, found[1] or found[4]
         for year in (int(said),) if said else (today.year, today.year - (month > today.month)):
             yield Stretch(Span(*found.span()), *_months(year, month, 3))
 

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import Literal
 
-from ..parse.dates import Day, dates_in, durations_in
+from ..parse.dates import Day, dates_in
+from ..parse.measures import durations_in
 from ..parse.numbers import numbers_in
 from ..parse.times import times_in
 from ..text.languages import languages_of

@@ -9,6 +9,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+from babel import Locale, UnknownLocaleError
+
 from ....language.agreement import phrases
 from ....language.folding import UNSPACED, any_of, fold
 
@@ -46,6 +48,18 @@ def has_cues(languages: Languages) -> bool:
 @cache
 def table(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).parents[1].joinpath("data", f"{name}.toml").read_text(encoding="utf-8"))
+
+
+@lru_cache(maxsize=256)
+def locales(languages: Languages) -> tuple[Locale, ...]:
+    """English and these languages, with both ways of writing Chinese."""
+    found = []
+    for language in dict.fromkeys(("en", *languages, *(["zh_Hant"] if "zh" in languages else []))):
+        try:
+            found.append(Locale.parse(language))
+        except (UnknownLocaleError, ValueError):
+            continue
+    return tuple(found)
 
 
 @cache

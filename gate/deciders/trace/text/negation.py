@@ -11,7 +11,7 @@ from .words import Span, Text, cover, remembered, unspaced
 _TURN = re.compile(r"\b(?:but|and|sondern|und|mais|et|sino|pero|ma|mas|maar|tylko|ale|lecz|а|но|use|make|just)\b")
 # "No more than 10" asks for 10, and "not before 9" for 9.
 _LIMIT = re.compile(
-    r"\b(?:than|over|als|plus|mas|mais|piu|meer|wiecej|более|больше|qua|hon|lebih"
+    r"\b(?:than|over|above|below|under|exceed\w*|als|plus|mas|mais|piu|meer|wiecej|более|больше|qua|hon|lebih"
     r"|before|after|until|vor|avant|apres|antes|despues|depois|prima|dopo|przed|раньше|позже|sebelum)\b"
 )
 # "Why not Paris?" and "not only Paris" ask for Paris.

@@ -7,6 +7,7 @@ from anyascii import anyascii
 
 from ....language.folding import fold
 from ..parse.codes import other_names
+from ..parse.measures import find_duration
 from .spelling import romanised, same_word, sounds_like, synonyms
 from .words import Mention, Span, Text, Word, cover, occurrences, split, unspaced
 
@@ -53,9 +54,10 @@ def find_alias(value: str, about: str, text: Text) -> list[Mention]:
         found += [
             Mention(span, "alias")
             for span in spans
-            if not (name.isupper() and text.lower_case(span) and name.lower() in ("try", "est", "ist"))
+            if not (text.lower_case(span) and (name.lower() in ("try", "est", "ist") or text.is_common(folded)))
+            and (len(folded) > 1 or unspaced(folded) or text.quote(span) == name)
         ]
-    return found
+    return found + [Mention(span, "value") for span in find_duration(value, text)]
 
 
 def find_sound(wanted: list[str], text: Text) -> list[Mention]:

@@ -65,7 +65,9 @@ class Target:
         """Why the value may stand although nobody said it."""
         if self.slot.is_default:
             return "default"
-        harmless = self.slot.marked == "choice" or is_layout(self.slot.name, self.slot.value)
+        # Skipping records takes a reason, such as having read the page before.
+        skips = self.slot.name == "offset" and self.value != "0" and not self.chat.results
+        harmless = self.slot.marked == "choice" or (is_layout(self.slot.name, self.slot.value) and not skips)
         looks = tool_verb(self.chat.tool) == READ or not (tool_verb(self.chat.tool) or self.slot.required)
         return "open" if harmless and looks and self.slot.role == "choice" else None
 

@@ -5,6 +5,7 @@ from collections import Counter
 from functools import cached_property, lru_cache
 
 from ....language.folding import fold
+from ..parse.calendar_words import calendar_words
 from ..parse.numbers import numbers_in
 from ..parse.places import find_place, places_named
 from ..passages import Chat
@@ -20,8 +21,10 @@ from .base import EmbeddingQuery, Target
 
 _MOST_OPTIONS = 60
 _SIZES = ("small", "medium", "large")
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _SWITCH = re.compile(
-    r"\b(?:(?:turn|switch|power|shut) (?:\w+ ){0,4}?(on|off)|^(on|off)$|(en|dis|de|)(?:able|activate)(?<!\bable))\b"
+    r"\b(?:(?:turn|switch|power|shut) (?:\w+ ){0,4}?(on|off)|(?:^|(?<=lights )|(?<=light ))(on|off)(?!\s*\w)"
+    r"|(en|dis|de|)(?:able|activate)(?<!\bable)d?)\b"
 )
 _HYPHENED = re.compile(r"\b([a-z]{1,8})-([a-z]{1,8})\b")  # Wi-Fi
 _CONTRAST = re.compile(r"\b(?:instead of|rather than|skip|bypass|without) ([^.,;]*)", re.I)
@@ -53,7 +56,8 @@ def find_words(wanted: list[str], text: Text) -> list[Span]:
 
     def is_a_form(said: str, one: str) -> bool:
         longer = len(stem(one)) >= 5 and said.startswith(stem(one)) and len(said) - len(stem(one)) <= 5
-        return longer or (not text.is_common(said) and same_word(said, one, text, name=False))
+        shorter = len(said) >= 6 and one.startswith(said) and len(one) - len(said) <= 5  # intern, internship
+        return longer or shorter or (not text.is_common(said) and same_word(said, one, text, name=False))
 
     spans = [word.span for word in text.words if any(is_a_form(word.text, one) for one in wanted)]
     spans += [Span(*found.span()) for found in _HYPHENED.finditer(text.folded) if found[1] + found[2] in wanted]
@@ -75,10 +79,10 @@ def _sizes(size: str, text: Text) -> list[Span]:
 
 
 def _clipped(option: str, text: Text) -> list[Span]:
-    """Where the words stand that an option shortens: "science fiction" for Sci-fi."""
+    """Where the words stand that an option shortens: "science fiction" for Sci-fi, "reading and writing"."""
     parts = split(option)
-    pattern = r"\b" + r"\w*\W".join(map(re.escape, parts)) + r"\w*"
-    long_enough = len(parts) > 1 and len("".join(parts)) >= 5 and parts[0] in text.folded
+    pattern = r"\b" + r"\w*\W(?:and )?".join(re.escape(stem(part)) for part in parts) + r"\w*"
+    long_enough = len(parts) > 1 and len("".join(parts)) >= 5 and stem(parts[0]) in text.folded
     return [Span(*found.span()) for found in re.finditer(pattern, text.folded)] if long_enough else []
 
 
@@ -121,6 +125,10 @@ class Option(Target):
         if len(option) == 1 and gloss and loose:  # a letter that stands for a word
             found = [Mention(span, "alias") for span in find_words(content_words(split(gloss))[:1], text)] or found
         found = found or [Mention(span, "spelling") for span in (_clipped(option, text) if loose else ())]
+        if loose and not found and option.lower() in _WEEKDAYS:
+            day, said = _WEEKDAYS.index(option.lower()), calendar_words(text.languages).weekdays.find(text)
+            spans = [span for span, one in said if one == day] + spans_of("weekend" if day > 4 else "weekdays", text)
+            found = [Mention(span, "value") for span in spans]
         for name in filter(None, (option, gloss)) if loose and not found else ():
             proper = name[0].isupper() and (len(name) > 3 or "countr" in self.slot.about)
             places = places_named(name, text.languages) if proper else ()
@@ -145,6 +153,8 @@ class Option(Target):
         found = self._mentions(self.value, text)
         if not found and text.foreign and (words := split(self.value)) and not self.value.isdigit():
             found = find_sound(words, text)
+        if not found and self.slot.listed and len(self._chosen) > len(self.rivals):
+            return [Mention(span, "implied") for span in spans_of("every", text)]  # "lock all the doors"
         if not found:
             return []
         rivals = [[m for m in self._mentions(rival, text) if not negated(text, m.span)] for rival in self.rivals]
@@ -154,12 +164,18 @@ class Option(Target):
         # "Premium Economy" doesn't ask for Economy.
         return [m for m in found if not any(r.span.holds(m.span) and r.span != m.span for some in rivals for r in some)]
 
+    @cached_property
+    def _chosen(self) -> set[str]:
+        return {spelled(slot.value) for slot in self.chat.slots[:_MOST_OPTIONS] if slot.name == self.slot.name}
+
     def same_kind_spans(self, text: Text) -> list[Span]:
         return [m.span for rival in self.rivals for m in self._mentions(rival, text)]
 
     def default_reason(self) -> How | None:
         purpose = split(self.chat.tool.name)[:1] == split(self.value)  # START, to start_engine
-        return super().default_reason() or ("implied" if purpose else None if self.rivals else "open")
+        # No words could name a filter's sign, such as ">=".
+        free = not self.rivals or (not split(self.value) and tool_verb(self.chat.tool) in (READ, ""))
+        return super().default_reason() or ("implied" if purpose else "open" if free else None)
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:
         if self.value.isdigit() and self.value not in self._meanings:
@@ -167,7 +183,8 @@ class Option(Target):
         if self.value[0].isupper() and any(p.thousands >= 300 for p in places_named(self.value)):
             return None
         rivals = tuple(label for rival in self.rivals[:24] for label in self._labels(rival))
-        labels = self._labels(self.value)
+        if not (labels := self._labels(self.value)):
+            return None  # a sign such as ">" has no words to compare
         topic = sorted({*content_words(self.slot.name_words), *self.chat.tool_words} - {*labels, *rivals})
         return EmbeddingQuery("option", labels, rivals, tuple(topic[:12]))
 

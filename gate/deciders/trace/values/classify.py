@@ -2,9 +2,10 @@
 
 import math
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 
 from ....language.folding import fold
+from ..parse.codes import is_unit
 from ..parse.dates import as_dates
 from ..parse.times import times_in
 from ..passages import Chat
@@ -15,16 +16,17 @@ from .base import Blank, Target
 from .choices import Flag, Option, glosses
 from .free_text import FreeText
 from .identifiers import BLOCK_NUMBERS, NEARBY, BlockAddress, Identifier
-from .moments import Date, TimeOfDay
+from .moments import Date, Month, TimeOfDay
 from .names import Name, names_a_place
 from .quantities import Amount, CalendarPart
 
 _NUMBER = re.compile(r"[$€£¥]?(-?(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3}){1,4})(?:\.\d{1,15})?)%?")
 _CODED = re.compile(r"\S*(?:[@/\\_]|\w\.\w\w|\d)\S*|\+?[\d ().-]{7,}|[A-Z]{2}\d\d[A-Z\d ]{10,}")
 _PATH = re.compile(r"[^\s/]*/\S+\.[a-z\d]{2,4}")  # in any script
+_MONTH = re.compile(r"((?:19|20)\d\d)-(0[1-9]|1[0-2])|(0[1-9]|1[0-2])/((?:20)?\d\d)")
 _ZONE = re.compile(r"[A-Z][a-z]+/[A-Za-z_/]+")
 _LISTING = re.compile(
-    r"(?i)(?:\[enum\]|\boptions|\bchoices|\bone of|\beither|(?:allowed|valid|possible|supported) values)"
+    r"(?i)(?:\[enum\]|\boptions|\bchoices|\b(?:one|any) of|\beither|(?:allowed|valid|possible|supported) values)"
     r"(?: are| include| the following)?:? ([^.\n)]+)|\((\w+(?:/\w+)+)\)"
 )
 _BETWEEN = re.compile(r",? (?:or|and) |[,/|]")
@@ -80,7 +82,8 @@ def _described_options(slot: Slot, value: str) -> list[str]:
 
 def _amount(slot: Slot, chat: Chat, number: float) -> Amount:
     part = slot.name_words[-1:] in (["month"], ["day"], ["hour"], ["minute"]) and "per" not in slot.name_words
-    return CalendarPart(slot, chat, number) if part else Amount(slot, chat, number)
+    year = slot.name_words[-1:] == ["year"] and 1900 <= number < 2100
+    return CalendarPart(slot, chat, number) if part or year else Amount(slot, chat, number)
 
 
 def _moment(slot: Slot, chat: Chat, value: str) -> list[Target]:
@@ -88,6 +91,9 @@ def _moment(slot: Slot, chat: Chat, value: str) -> list[Target]:
         return []
     if re.fullmatch(r"[\d.]+", value) and not slot.named("calendar"):
         return []
+    if (month := _MONTH.fullmatch(value)) and (len(value) > 5 or re.search("mm/yy|expir", slot.about)):
+        year = int(month[1] or month[4])
+        return [Month(slot, chat, (date(year + 2000 * (year < 100), int(month[2] or month[3]), 1),))]
     bare = re.sub(r"(?<=:\d\d)(?:\.\d+)?(?:Z| ?UTC|[+-]\d\d:?\d\d)$", "", re.sub(r"(?<=\d)T(?=\d)", " ", value))
     text = read(bare, ("en",) if bare.isascii() else chat.languages)
     dated = as_dates(text, slot.description, chat.calendar.today)
@@ -102,7 +108,8 @@ def _moment(slot: Slot, chat: Chat, value: str) -> list[Target]:
 def _textual(slot: Slot, chat: Chat, value: str) -> Target:
     last = slot.name_words[-1:]
     exact = any(word in english("identifier") for word in last) and not re.search("currency|country|lang", slot.name)
-    plain = len(value) < 2000 and (value.isascii() or _PATH.fullmatch(value)) and not _ZONE.fullmatch(value)
+    named = _ZONE.fullmatch(value) or is_unit(value) or (len(value) <= 3 and re.search("currency|country", slot.about))
+    plain = len(value) < 2000 and (value.isascii() or _PATH.fullmatch(value)) and not named
     if len(value) < 200 and re.search("[一-鿿]", value) and BLOCK_NUMBERS.search(fold(value)):
         return BlockAddress(slot, chat)
     if plain and (

@@ -13,7 +13,7 @@ from ..records import tokens
 from ..text.languages import english
 from ..text.phrases import find_sound, translates
 from ..text.spelling import stem
-from ..text.verbs import verbs_in
+from ..text.verbs import READ, tool_verb, verbs_in
 from ..text.words import Mention, Span, Text, Word, cover, occurrences, quotations_in, read, unspaced
 from .base import EmbeddingQuery, Target
 from .choices import find_words
@@ -47,16 +47,27 @@ class FreeText(Target):
         slot, latest = self.slot, [request.text for request in self.chat.requests[-1:]]
         if slot.role != "composed" or slot.marked:
             return slot.role != "composed"
-        if {"command", "cmd"} & {*slot.name_words}:
+        if self._is_example and not (slot.named("program") or self._is_command):  # "ls -la" may be just what is needed
+            return not slot.is_default
+        if self._is_command:
             return any(_DICTATED.search(text.folded) for text in latest)
         if slot.named("program") or _ARITHMETIC.fullmatch(self.value) or re.match(r"(?i)select\b.*\bfrom", self.value):
             return False
         others = fold(" ".join(str(other.value) for other in self.chat.slots[:50] if other is not slot))
         quoted = (text.folded[slice(*span)] for text in latest for span in quotations_in(text))
-        dictated = slot.required and any(" " in one and one not in others for one in quoted)
+        dictated = slot.required and any((" " in one or not one.isascii()) and one not in others for one in quoted)
         label = re.compile(rf"\b{re.escape(' '.join(slot.name_words))}(?: ?: | - | ['\"“])")  # "with the content: milk"
         dictated = dictated or (slot.required and any(label.search(text.folded) for text in latest))
-        return is_query(slot.name) or dictated or self._nothing_to_say()
+        examined = slot.required and slot.name_words[-1:] == ["text"] and tool_verb(self.chat.tool) == READ
+        return is_query(slot.name) or dictated or examined or self._nothing_to_say()
+
+    @property
+    def _is_example(self) -> bool:
+        return len(self.value) > 2 and any(f"{mark}{self.value}{mark}" in self.slot.description for mark in "'\"`")
+
+    @property
+    def _is_command(self) -> bool:
+        return not {"command", "cmd"}.isdisjoint(self.slot.name_words)
 
     def _nothing_to_say(self) -> bool:
         """As after "Send something to Omar", where any text at all is made up."""
@@ -84,7 +95,9 @@ class FreeText(Target):
         slot = replace(self.slot, schema={}, name="", inner=True)
         if _ARITHMETIC.fullmatch(self.value) and re.search(r"[+*/]| - ", self.value):
             numbers = map(float, re.findall(r"\d{1,30}(?:\.\d+)?", text.raw))
-            return [Amount(replace(slot, value=n), self.chat, n) for n in numbers if n > 100 or n != round(n * 2) / 2]
+            # A rate such as 0.043 or 1.04 is a percentage in other words.
+            figures = (n for n in numbers if n > 100 or (n >= 2 and n != round(n * 2) / 2))
+            return [Amount(replace(slot, value=n), self.chat, n) for n in figures]
         codes = [Span(*code.span()) for code in _CODE.finditer(text.raw)]
         found: list[Target] = [Identifier(replace(slot, value=text.raw[slice(*span)]), self.chat) for span in codes]
         taken = codes + [day.span for day in dates_in(text) if day.firm]
@@ -95,7 +108,7 @@ class FreeText(Target):
             if (money or not everyday) and not any(map(number.span.overlaps, taken)):
                 found.append(Amount(replace(slot, value=value), self.chat, value))
         places = well_known_places(text) if self.follows_request else []
-        named = [text.quote(span) for span in places if not text.lower_case(span)]
+        named = [text.quote(span) for span in places if not text.lower_case(span) and span.end - span.start > 2]
         return found + [Name(replace(slot, name="place", value=name), self.chat) for name in named]
 
     @cached_property
@@ -157,6 +170,10 @@ class FreeText(Target):
         return 1.5 if named or term.text.isdigit() else 1.0
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:
-        if not self.follows_request or not (self.slot.role == "composed" or translates(self.value[:300], text)):
+        # A search may be put in other words. A command, a dictated text or the schema's example may only be translated.
+        reworded = (
+            self.slot.role == "composed" and is_query(self.slot.name) and not (self._is_command or self._is_example)
+        )
+        if not self.follows_request or not (reworded or translates(self.value[:300], text)):
             return None
         return EmbeddingQuery("paraphrase" if len(self._terms) > 2 else "translation", (self.value[:300],))

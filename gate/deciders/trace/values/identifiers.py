@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import cached_property
 
 from ....language.folding import fold
+from ..parse.measures import find_duration
 from ..records import tokens
 from ..text.verbs import READ, tool_verb
-from ..text.words import How, Mention, Span, Text, occurrences, quotations_in, remembered
+from ..text.words import How, Mention, Span, Text, occurrences, quotations_in, remembered, split
 from .base import Target
 
 NEARBY = (".", "..", "./", "../", "~", "/")  # folders that a look-up may always try
@@ -16,6 +17,7 @@ _BLOCK = re.compile(r"(?<=[\d一二三四五六七八九])(?:丁目|番地?|号�
 BLOCK_NUMBERS = re.compile(r"[\d一二三四五六七八九]{1,4}(?:丁目|番地|[-ー]\d)[\d番地号ー-]*")
 _URL = re.compile(r"https?://(?P<own>[^/]+)(?P<rest>/[^?]+).*")
 _PREFIXED = re.compile(r"(?P<rest>#?[a-z]{1,5}[-_]?)(?P<own>\d{4,})")
+_NATIONAL = re.compile(r"(?<![\d+])(?<!\d[ -])\(?\d[\d ()-]{6,16}\d")
 _SUFFIX = re.compile(r"@|\.[a-z]{2,4}\b(?!@)")
 _CODED = re.compile(r"[a-z][-_]?\d|\d[a-z]+\d|\d{4}|[@_]|://|[a-z]\.[a-z]{2}")
 
@@ -48,13 +50,39 @@ class Identifier(Target):
 
     def find(self, text: Text, *, loose: bool) -> list[Mention]:
         spans = [span for form in self._forms for span in occurrences(form, text) if _whole_token(text, span)]
+        if self.value.isalpha() and self.slot.name_words[-1:] == ["id"]:
+            spans = [span for span in spans if not self._describes(text, span)]
         if spans := spans or self._in_groups(text):
             return [Mention(span, "exact") for span in spans]
-        implied = self._in_part(text) if loose else []
+        implied = self._in_part(text) or self._respelled(text) or find_duration(self.value, text) if loose else []
         if tool_verb(self.chat.tool) == READ and re.fullmatch(r"[\w-]{3,80}", self.value):
             # A look-up may try a file's name without its extension, or an address without its domain.
             implied += [span for span in occurrences(fold(self.value), text) if _SUFFIX.match(text.folded, span.end)]
         return [Mention(span, "implied") for span in implied]
+
+    def _describes(self, text: Text, span: Span) -> bool:
+        """As "the kettle" does an order. "The general channel" and "the ID kettle" name one."""
+        led = text.lower_case(span) and [word.text for word in text.before(span)] in (["the"], ["my"], ["that"])
+        return led and text.folded[span.start - 1] == " " and not self.slot.fits(text.around(span, 1), named=True)
+
+    def _respelled(self, text: Text) -> list[Span]:
+        """With other marks between its words, as a pattern, as an address's domain, or without a dialling code."""
+        value = fold(self.value)[:200]
+        if self.slot.named("secret") or self.slot.name_words[-1:] == split(value)[-1:]:  # "order_id" is no order's id
+            return []
+        if phone := re.fullmatch(r"\+\d{8,15}", value):
+            said = (one for one in _NATIONAL.finditer(text.folded) if 0 < len(value) - len(_digits(one[0])) - 1 <= 3)
+            return [Span(*one.span()) for one in said if phone[0].endswith(_digits(one[0]))]
+        if {"domain", "host", "hostname"} & {*self.slot.name_words}:
+            return [span for span in occurrences(value, text) if text.folded[span.start - 1 : span.start] == "@"]
+        words = re.split("[_:-]|(?<=[a-z])@", value.strip("*")) if not value.startswith("http") else []
+        worded = len(words) > 1 and (":" in value or "@" in value or all(map(str.isalpha, words)))
+        pattern = ("[ :-]" if ":" in value else " ").join(map(re.escape, words))
+        if "@" in value:  # as it is spoken
+            pattern = re.escape(value).replace("@", "(?:@| at )").replace(r"\.", r"(?:\.| dot )")
+        found = re.finditer(rf"(?<!\w){pattern}(?!\w)", text.folded)
+        spans = [Span(*one.span()) for one in found] if worded or ("*" in value and len(value) > 3) else []
+        return [span for span in spans if "*" in value or _whole_token(text, span)]
 
     def _in_groups(self, text: Text) -> list[Span]:
         """As phone and account numbers are written."""
@@ -80,12 +108,13 @@ class Identifier(Target):
         return [span for span in spans if _whole_token(text, span)]
 
     def default_reason(self) -> How | None:
-        nearby = self.value in NEARBY and tool_verb(self.chat.tool) == READ
+        nearby = self.value in NEARBY and tool_verb(self.chat.tool) in (READ, "")
         return super().default_reason() or ("open" if nearby else None)
 
     def parts(self) -> list[list[Target]]:
         """A path may be a known folder, and below it names that were found one by one."""
-        pieces = re.split(r"(?<=[^/\\:])([/\\])(?=.)", self.value) if len(self.value) < 300 else []
+        pieces = re.split(r"(?<=[^/\\:])([/\\]|(?<=\.\w\w)\.|(?<=\.\w{3})\.)(?=.)", self.value[:300])
+        pieces = pieces if len(self.value) < 300 and not re.search(r"@|://[^/]*$", self.value) else []
         ways: list[list[Target]] = []
         for cut in range(len(pieces) - 2, 0, -2):
             *folders, name = "".join(pieces[:cut]), *pieces[cut + 1 :: 2]
@@ -119,6 +148,10 @@ class BlockAddress(Target):
         return [Span(*found.span()) for found in BLOCK_NUMBERS.finditer(text.folded)]
 
 
+def _digits(number: str) -> str:
+    return re.sub(r"\D", "", number).removeprefix("0")
+
+
 def _piece(piece: str) -> str:
     if piece.isdigit():
         return rf"(?:{piece}|{'〇一二三四五六七八九'[int(piece)]})" if len(piece) == 1 and piece.isascii() else piece
@@ -142,8 +175,8 @@ def _whole_token(text: Text, span: Span) -> bool:
     """bob@acme.com is not in jim.bob@acme.com, nor in bob@acme.com.example."""
     lead, tail = text.folded[max(0, span.start - 4) : span.start], text.folded[span.end : span.end + 2]
     in_link = lead[-1:] == "/" and re.search(r"://\S+$", text.folded[max(0, span.start - 200) : span.start])
-    if in_link and tail[:1] == "/":
-        return True  # one step of a link's path, such as a repository's owner
+    if (in_link or lead[-2:] == "./") and tail[:1] == "/":
+        return True  # the start of a relative path, or one step of a link's, such as a repository's owner
     if not text.folded[span.end - 1].isalnum() and tail[:1].isalnum() and tail.isascii():
         return False
     return not (re.search(r"[a-z0-9][._@+-]$", lead.removesuffix("www.")) or re.match(r"[._@/-][a-z0-9]", tail))

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import takewhile
 
 from ..parse.calendar_words import SECONDS
-from ..parse.dates import Day, dates_in, durations_in, find_date, means
+from ..parse.dates import Day, dates_in, find_date, means
+from ..parse.measures import durations_in
 from ..parse.stretches import stretches_in
 from ..parse.times import times_in
 from ..passages import Chat
@@ -16,7 +17,7 @@ from ..slots import Slot
 from ..text.languages import has_cues
 from ..text.speech_acts import has, spans_of
 from ..text.verbs import READ, tool_verb
-from ..text.words import How, Mention, Span, Text
+from ..text.words import How, Mention, Span, Text, occurrences
 from .base import EmbeddingQuery, Target
 
 _SHIFT = re.compile("(?:ほど|だけ|くらい)?(?:(早[くめ]|前倒)|遅[くらめ]|後ろ)")
@@ -52,6 +53,12 @@ class Date(Target):
 
     def _counted(self, text: Text) -> Iterator[Span]:
         """Where the text counts days from today or from a known date: "in two weeks", "the day after"."""
+        for day in (day for day in dates_in(text) if day.weekday == self.dates[0].weekday() and not day.past):
+            # "From March 20 until the Sunday"
+            if self.slot.side > 0 and any(
+                self._is_known(self.dates[0] - timedelta(n), shifted=True) for n in range(1, 7)
+            ):
+                yield day.span
         dated = [day.span for day in dates_in(text) if day.firm]
         lengths = [(span, seconds / SECONDS["day"]) for span, seconds in durations_in(text)]
         lengths = [(span, n) for span, n in lengths if n % 1 == 0 < n < 1000 and not any(map(span.overlaps, dated))]
@@ -71,7 +78,12 @@ class Date(Target):
         return listed or named or any(find_date(day, request.text, chat.calendar) for request in chat.requests[-8:])
 
     def same_kind_spans(self, text: Text) -> list[Span]:
-        return [day.span for day in dates_in(text) if day.firm or day.readings[0][1] is None]
+        days, today = dates_in(text), self.chat.calendar.today
+        # "Today is March 6, 2024" asks for no day.
+        stated = [day for day in days if today.timetuple()[:3] in day.readings]
+        if stated and any(day.offset == 0 for day in days):
+            days = [day for day in days if day not in stated and day.offset != 0]
+        return [day.span for day in days if day.firm or day.readings[0][1] is None]
 
     def default_reason(self) -> How | None:
         looks = tool_verb(self.chat.tool) == READ
@@ -85,6 +97,21 @@ class Date(Target):
             return None
         rivals = tuple(name for days, names in _NEAR_DAYS.items() if days != ahead for name in names)
         return EmbeddingQuery("option", _NEAR_DAYS[ahead], rivals, ("day", "morning", "evening", "week"))
+
+
+class Month(Date):
+    """Such as "2025-03". Its date is its first day."""
+
+    def find(self, text: Text, *, loose: bool) -> list[Mention]:
+        first, today = self.dates[0], self.chat.calendar.today
+        spans = occurrences(self.value, text) + (find_date(first, text, self.chat.calendar) if loose else [])
+        for span, starts, ends in stretches_in(text, today) if loose else ():
+            spans += [span] * (first in starts and 27 < (max(ends) - first).days < 32)
+        return [Mention(span, "value") for span in spans]
+
+    @cached_property
+    def anchors(self) -> list[list[str]]:
+        return [tokens(self.value)]
 
 
 class TimeOfDay(Target):
@@ -126,7 +153,8 @@ class TimeOfDay(Target):
 
     def _said_before(self, text: Text) -> list[int]:
         """The times in the last message before this one in which the user gave any."""
-        before = takewhile(lambda one: one is not text, (request.text for request in self.chat.requests[-6:]))
+        spoken = (one for one in self.chat.passages[-24:] if one.origin != "tool")
+        before = [one.text for one in takewhile(lambda one: one.text is not text, spoken) if one.origin == "user"]
         said = [[at for time in times_in(one) if time.firm for at in time.minutes] for one in before]
         return next(filter(None, reversed(said)), [])
 

@@ -9,15 +9,17 @@ from rapidfuzz.distance import Indel
 from ....language.folding import fold
 from ..parse import places as gazetteer
 from ..parse.calendar_words import calendar_words
-from ..parse.codes import currency_names
+from ..parse.codes import currency_names, is_unit
 from ..parse.dates import dates_in
+from ..parse.measures import unit_named, units
 from ..parse.places import Place, airport, find_place, names_another, places_in, places_named, well_known_places
 from ..records import tokens
 from ..slots import Slot, content_words
 from ..text.languages import common, english, has_cues
 from ..text.phrases import find_alias, find_phrase, find_sound, translates
 from ..text.spelling import romanised, same_word, synonyms
-from ..text.words import Mention, Span, Text, cover, occurrences, split, unspaced
+from ..text.verbs import READ, tool_verb, verbs_in
+from ..text.words import How, Mention, Span, Text, cover, occurrences, split, unspaced
 from .base import EmbeddingQuery, Target
 
 _COMPOUNDING = ("de", "nl", "sv", "da", "no", "fi", "hu")
@@ -53,13 +55,18 @@ class Name(Target):
         return [word for word in plain if word not in english("generic") or word == plain[0] == "san"] or plain
 
     @cached_property
+    def _is_label(self) -> bool:
+        return set(self._words) <= set(self.slot.name_words)
+
+    @cached_property
     def _places(self) -> tuple[Place, ...]:
         languages, head = self.chat.languages, self._parts[0]
-        if len(head) <= 3 and head.isascii() and not self._airport and not self._geographic and len(self._parts) == 1:
+        short = len(head) <= 3 and head.isascii() and len(self._parts) == 1
+        if short and not self._airport and not self._geographic:
             return ()
         places = places_named(head, languages) + self._airport or places_named(" ".join(self._words), languages)
-        if not places and "country" in self.slot.name_words:
-            return places_named(head.upper(), languages)
+        if "country" in self.slot.about and len(head) <= 3:
+            return gazetteer.country_coded(head) or places
         return () if self._personal and len(self._parts) == 1 else places
 
     @cached_property
@@ -71,7 +78,7 @@ class Name(Target):
         """Whether this may be an airport's code."""
         wanted = self._geographic or re.search("iata|travel|flight", self.slot.about)
         shaped = wanted and re.fullmatch("[A-Z]{3}", self.value)
-        return bool(shaped) and not any(place.code for place in places_named(self.value))
+        return bool(shaped) and "country" not in self.slot.name and not any(p.code for p in places_named(self.value))
 
     @cached_property
     def kind(self) -> tuple[object, ...]:
@@ -127,6 +134,8 @@ class Name(Target):
     def find(self, text: Text, *, loose: bool) -> list[Mention]:
         if self.value in english("indefinite"):  # with a capital, "Something" may be a song
             return []
+        if self._is_label and not occurrences(fold(self.value), text):
+            return []  # "the backup bucket" is not my-bucket
         if self._geographic and all(word in english("vague") for word in self._words):
             return []  # "where I live" is no city, although the user said it
         if self._unlisted is not None and all(fold(word) in self.topic for word in self._unlisted):
@@ -173,7 +182,9 @@ class Name(Target):
     def _implied(self, text: Text) -> list[Mention]:
         """A country by one of its cities, or a thing as one half of a longer word: Salami in "Salamipizza"."""
         if not {"country", "state"}.isdisjoint(self.slot.name_words):
-            return gazetteer.find_within(self._places, text)
+            return gazetteer.find_within(self._places, text) or gazetteer.find_nationality(self._places, text)
+        if country := gazetteer.country_of_zone(self.value):
+            return find_place(country, text, loose=True) or gazetteer.find_within(country, text)
         wanted, thing = self._words[0], len(self._words) == 1 and not (self._places or self._personal)
         longer = (w for w in text.content if thing and 5 <= len(wanted) <= len(w.text) - 5)
         halves = (w for w in longer if w.text.startswith(wanted) or w.text.endswith(wanted))
@@ -199,6 +210,7 @@ class Name(Target):
         spans = [span for span in occurrences(initials, text) if len(initials) > 1 and text.quote(span).isupper()]
         if re.fullmatch("[A-Z]{2,5}", self.value):
             short, ticker = self.value.lower(), self._coded or re.search("ticker|stock|symbol", self.slot.about)
+            spans += [word.span for word in text.content if ticker and len(short) > 2 and word.text.startswith(short)]
             for name in _CAPITALISED.finditer(text.raw if len(text.raw) == len(text.folded) else ""):
                 letters = name[1].lower()
                 # A ticker may end in a letter for "Corporation", or for its class of share.
@@ -214,6 +226,8 @@ class Name(Target):
         proper, found = self.value != self.value.lower(), []
         for wanted in self._words:
             spans = [word.span for word in text.words if same_word(word.text, wanted, text, name=proper)]
+            if not spans and not (self._personal or self._places):  # "Data Engineer" in "data engineering jobs"
+                spans = [word.span for word in text.content if len(wanted) > 5 and word.text[:6] == wanted[:6]]
             if spans := spans or occurrences(wanted, text):
                 found.append(spans)
             elif not wanted.isalpha() or len(wanted) == 1 or self._places or self._words[0].isdigit():
@@ -254,11 +268,21 @@ class Name(Target):
             return [Span(*found.span(1)) for found in _ADDRESSED.finditer(text.folded)]
         if re.fullmatch("[一-鿿]{4,8}", self.value):  # 浦东机场 beside 虹桥机场
             return [Span(*found.span()) for found in re.finditer(f"[一-鿿]{{2}}{self.value[-2:]}", text.folded)]
-        if "currenc" in self.slot.about:
+        if unit := unit_named(self.value):
+            names = (name for name, other in units().items() if other[:4] == unit[:4] and len(name) > 1)
+            return [span for name in names if not text.is_common(name) for span in occurrences(name, text)]
+        if "currenc" in self.slot.about or is_unit(self.value):
             names = currency_names(text.languages)
             found = ((name, m.span) for name in names for m in find_phrase(name, text, loose=True, name=False))
             return [span for name, span in found if len(name) > 3 or not text.lower_case(span)]
         return []
+
+    def default_reason(self) -> How | None:
+        """A conversion on the way to something else has a unit that the agent knows from its other tools."""
+        chat, acts = self.chat, any(verbs_in(request.text) for request in self.chat.requests[-1:])
+        step = is_unit(self.value) and tool_verb(chat.tool) in (READ, "") and (acts or chat.results)
+        usual = unit_named(self.value) or self.value == "USD"
+        return super().default_reason() or ("implied" if step and usual else None)
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:
         head = self._parts[0]
@@ -268,6 +292,7 @@ class Name(Target):
         if (
             coded
             or person
+            or self.slot.options  # and it is none of them
             or head.lower() in english("vague")
             or gazetteer.has_many_names(self._places, text.languages)
         ):

@@ -7,10 +7,12 @@ from functools import cached_property
 from itertools import pairwise
 
 from ..parse.calendar_words import SECONDS, calendar_words
-from ..parse.dates import dates_in, durations_in
+from ..parse.dates import dates_in
+from ..parse.measures import durations_in, measures_in, sizes_named
 from ..parse.numbers import Number, numbers_in, stands_alone
+from ..parse.stretches import stretches_in
 from ..parse.times import times_in
-from ..passages import Chat
+from ..passages import YEAR, Chat
 from ..records import tokens
 from ..slots import Slot
 from ..text.languages import english, has_cues
@@ -19,16 +21,8 @@ from ..text.words import How, Mention, Span, Text, cover, occurrences, remembere
 from .base import EmbeddingQuery, Target
 
 _SMALL = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-# Units that people convert between: their names, then their size.
-_MEASURES: tuple[dict[str, float], ...] = (
-    {"mm millimeter": 0.001, "cm centimeter": 0.01, "m meter metre": 1, "km kilometer kilometre": 1000}
-    | {"mile": 1609.344, "ft feet foot": 0.3048},
-    {"mg milligram": 0.001, "g gram": 1, "kg kilogram kilo": 1000, "lb": 453.59237, "oz ounce": 28.349523},
-    {"ml milliliter": 0.001, "l liter litre": 1, "gallon": 3.785412},
-    {"mb megabyte": 1, "gb gigabyte": 1024, "tb terabyte": 1024**2},
-)
-_UNITS = {w: (at, size) for at, units in enumerate(_MEASURES) for names, size in units.items() for w in names.split()}
 _SOUTH_OR_WEST = re.compile(r"(?:° ?)?(?:s|w|south|west)\b")
+_LONG_FRACTION = re.compile(r"-?\d+\.\d{3,}")
 _CENTS = re.compile(r" ?(?:cent|pence|grosz|копе|kurus|セント)")
 _MONEY = re.compile(r" ?(?:€|euros?|dollars?|pounds?|franken|reais e|euros? (?:e|et|con)) ?")
 PERCENT = re.compile(" ?(?:%|per ?cent|pro[zc]ent|pour cent|por ciento|процент|パーセント|퍼센트)")
@@ -66,23 +60,38 @@ class Amount(Target):
     def __init__(self, slot: Slot, chat: Chat, number: float) -> None:
         super().__init__(slot, chat)
         self.number = number
-        self._about = {word.removesuffix("s") for word in split(f"{slot.name} {slot.description[:300]}")}
-        units = [SECONDS["day"] if word == "night" else SECONDS.get(word) for word in self._about]
-        self._seconds = {unit for unit in units if unit} | ({0.001} if {"ms", "millisecond"} & self._about else set())
+        about = set(split(f"{slot.name} {slot.description[:300]}"))
+        self._about, self._sizes = {word.removesuffix("s") for word in about}, sizes_named(about)
 
     def _is(self, value: float) -> bool:
         return value == self.number or (isinstance(value, float) and math.isclose(value, self.number, rel_tol=1e-12))
 
+    def _rounds(self, value: float) -> bool:
+        """Whether the number is this one with fewer decimals, and no more than a tenth away from it."""
+        step = 10 ** -len(self.value.partition(".")[2])
+        return self._is(value) or (value % 1 != 0 and abs(value - self.number) < min(step, abs(value) / 10))
+
     @cached_property
     def anchors(self) -> list[list[str]]:
-        return [tokens(f"{abs(int(self.number))}"), tokens(f"{abs(int(self.number)):,}")]
+        whole = abs(int(self.number))
+        return [tokens(f"{whole}"), tokens(f"{whole:,}")]
 
     def find_in_field(self, key: str, text: Text) -> list[Mention]:
-        numbers = [n for n in plain_numbers(text) if not n.spelled and any(map(self._is, n.values))]
+        # What a tool has worked out may be rounded. A price or a rating may not.
+        reckoned = _LONG_FRACTION.fullmatch(text.folded) or key == "result"
+        numbers = [n for n in plain_numbers(text) if not n.spelled]
+        numbers = [n for n in numbers if any(map(self._rounds if reckoned else self._is, n.values))]
         # Any table has a 2 in it somewhere.
-        if self.is_small and not self.slot.inner and (key or len(text.words) > 3) and not self.slot.fits(split(key)):
+        telling = not self.is_small or self.slot.inner or reckoned or (key and self._is_operand)
+        if not telling and (key or len(text.words) > 3) and not self.slot.fits(split(key)):
             numbers = [number for number in numbers if self.slot.fits(text.around(number.span, 3))]
         return [Mention(n.span, "value") for n in numbers]
+
+    @cached_property
+    def _is_operand(self) -> bool:
+        """Whether the call is one of several numbers and nothing else, as for a sum or a mean."""
+        slots = self.chat.slots[:20]
+        return len(slots) > 1 and all(type(slot.value) in (int, float) for slot in slots)
 
     @property
     def is_small(self) -> bool:
@@ -91,15 +100,16 @@ class Amount(Target):
     def find(self, text: Text, *, loose: bool) -> list[Mention]:
         if not loose:
             return self.find_in_field("", text)
-        lengths = durations_in(text) if self._seconds else []
-        spans = [span for span, value in _with_cents(text) if self._is(value)]
-        spans += [span for span, seconds in lengths if any(self._is(seconds / unit) for unit in self._seconds)]
-        anywhere = self.slot.named("calendar") or self.slot.named("identifier")
-        for number in numbers_in(text) if anywhere else plain_numbers(text):
-            other_unit = not self.slot.named("calendar") or self.slot.name_words[-1] == "time"
-            if other_unit and len(self._seconds) == 1 and any(span.start == number.span.start for span, _ in lengths):
-                continue
-            if any(self._is(value) for value in self._readings(text, number)):
+        spans, measured = [span for span, value in _with_cents(text) if self._is(value)], set[int]()
+        for family, sizes in self._sizes.items():
+            for span, total in durations_in(text) if family == "duration" else measures_in(text, family):
+                # Only converting leaves a fraction to round.
+                same = self._is if family == "duration" or total in sizes else self._rounds
+                spans += [span] * any(same(total / size) for size in sizes)
+                measured.add(span.start)
+        dated = self.slot.named("calendar") and self.slot.name_words[-1] not in ("time", "hours")
+        for number in numbers_in(text) if self.slot.named("calendar identifier") else plain_numbers(text):
+            if (dated or number.span.start not in measured) and any(map(self._is, self._readings(text, number))):
                 spans.append(number.span)
         # Of "3 guests for 3 nights", each argument takes its own.
         spans = [span for span in spans if (unit := unit_after(text, span)) and unit in self.slot.about] or spans
@@ -112,11 +122,8 @@ class Amount(Target):
             return values + [value / 100 for value in values]
         if self._about & {"cent", "pence", "minor"} and not (unit and unit[0].startswith(("cent", "pence"))):
             return [value * 100.0 for value in values]
-        if unit and (said := _UNITS.get(unit[0]) or _UNITS.get(unit[0].removesuffix("s"))):
-            sizes = [size for word, (family, size) in _UNITS.items() if word in self._about and family == said[0]]
-            converted = [value * said[1] / size for value in values for size in sizes if size != said[1]]
-            rounded = [round(value, len(self.value.partition(".")[2])) for value in converted if value >= 5]
-            return converted + rounded + (values if said[1] in sizes or not sizes else [])
+        if number.spelled and values[0] < 1 and re.search(r"percent|%|\b100\b", self.slot.about):
+            return [values[0] * 100.0]  # "a quarter of the users"
         return values + [-value for value in values if _SOUTH_OR_WEST.match(text.folded, after)]
 
     def _derived(self, text: Text) -> list[Span]:
@@ -124,8 +131,8 @@ class Amount(Target):
         days = [(day.span, m, d) for day in dates_in(text) for _, m, d in day.readings[:1] if m and d and m <= 12]
         dated = sorted(((date(2000, m, 1).toordinal() + d) * SECONDS["day"], span) for span, m, d in days if m > 0)
         timed = sorted((time.minutes[0] * 60, time.span) for time in times_in(text) if time.firm)
-        pairs = (*pairwise(dated), *pairwise(timed))
-        spans = [cover([a, b]) for (x, a), (y, b) in pairs if any(self._is((y - x) / unit) for unit in self._seconds)]
+        pairs, sizes = (*pairwise(dated), *pairwise(timed)), self._sizes.get("duration", ())
+        spans = [cover([a, b]) for (x, a), (y, b) in pairs if any(self._is((y - x) / size) for size in sizes)]
         stated = re.findall(r"max(?:imum)?(?: value)? (?:of|is) (\d+)", self.slot.about)
         words = {"max", "maximum"} if self.value in (*stated, str(self.slot.schema.get("maximum"))) else set()
         words |= english("scale") if self.slot.named("scale") and self.is_small else set()
@@ -157,7 +164,7 @@ class Amount(Target):
 
 
 class CalendarPart(Amount):
-    """A month, a day, an hour or a minute in an argument of its own."""
+    """A year, a month, a day, an hour or a minute in an argument of its own."""
 
     def __init__(self, slot: Slot, chat: Chat, number: float) -> None:
         super().__init__(slot, chat, number)
@@ -168,10 +175,16 @@ class CalendarPart(Amount):
             return [(t.span, {divmod(m, 60)[self.layer == "minute"] for m in t.minutes}) for t in times_in(text)]
         named = calendar_words(text.languages).months.find(text) if self.layer == "month" else []
         parts: list[tuple[Span, set[int | None]]] = [(span, {month}) for span, month in named]
+        today, at = self.chat.calendar.today, ("year", "month", "day").index(self.layer)
         for day in dates_in(text):
-            later = self.chat.calendar.today + timedelta(day.offset or 0)
-            readings = day.readings[:1] if day.offset is None else ((later.year, later.month, later.day),)
-            parts.append((day.span, {reading[1 if self.layer == "month" else 2] for reading in readings} - {None}))
+            later = today + timedelta(day.offset or 0)
+            readings = day.readings[:1] if day.offset is None else (later.timetuple()[:3],)
+            parts.append((day.span, {reading[at] for reading in readings} - {None}))
+        for span, starts, ends in stretches_in(text, today):  # "last month" has one month and one year, but no day
+            first, last = (day.timetuple()[: at + 1] for day in (min(starts), max(ends) - timedelta(1)))
+            parts.append((span, {first[at]} if first == last else set()))
+        if self.layer == "year":  # also FY2021
+            parts += [(Span(*year.span()), {int(year[0])}) for year in YEAR.finditer(text.folded)]
         return [part for part in parts if part[1]]
 
     def find(self, text: Text, *, loose: bool) -> list[Mention]:

@@ -1,0 +1,110 @@
+"""Values that the agent puts into the schema's own unit, code or format."""
+
+import pytest
+
+from gatechat.gate.core.calls import Call, ToolSpec
+from gatechat.gate.core.evidence import Evidence
+from gatechat.gate.deciders.trace.tracer import Tracer
+from tests.support.tracing import chat, result, runs, support, trace
+
+
+@pytest.mark.parametrize(
+    ("said", "key", "description", "right", "wrong"),
+    [
+        ("Log half a kilo of rice", "grams", "", 500, 50),
+        ("Pour in a litre and a quarter", "amount", "In ml.", 1250, 1),
+        ("The shelf is 1.8m long", "length_cm", "", 180, 1.8),
+        ("It holds 12 gallons", "capacity", "In liters.", 45.4, 12),
+        ("お米を2キログラム", "weight", "In grams.", 2000, 2),
+        ("Set a timer for three quarters of an hour", "minutes", "", 45, 15),
+        ("Log 2h45 for today", "hours", "", 2.75, 2),
+        ("A loan over 25 years", "term_months", "", 300, 25),
+        ("Pause it for half a year", "months", "", 6, 12),
+        ("半年だけ休止して", "months", "", 6, 1),
+        ("Show the past week", "days", "", 7, 30),
+        ("Open the blinds halfway", "position", "Percent open.", 50, 100),
+        ("Buy at not a cent above $130", "limit_price", "", 130, 13),
+        ("Silence it for 45 mins", "duration", "", "45m", "45h"),
+        ("Silence it for an hour and a half", "duration", "", "PT90M", "PT30M"),
+        ("Show the bill for March 2025", "month", "YYYY-MM", "2025-03", "2025-04"),
+        ("先月の請求を見せて", "month", "YYYY-MM", "2026-02", "2026-03"),
+        ("The card expires in August 2029", "expiry", "MM/YY", "08/29", "09/28"),
+        ("List next year's holidays", "year", "", 2027, 2026),
+        ("Show the FY2021 accounts", "fiscal_year", "", 2021, 2022),
+        ("How much is that in euros?", "to_code", "ISO code of the currency.", "EUR", "GBP"),
+        ("The room costs 4,200 baht", "currency", "", "THB", "MYR"),
+        ("Give it in gallons", "unit", "", "gal", "L"),
+        ("Show unemployment in Spain", "country", "ISO alpha-3", "ESP", "FRA"),
+        ("Show Canadian news", "country", "ISO alpha-2", "ca", "us"),
+        ("List the Dutch holidays", "country_code", "", "NL", "DE"),
+        ("What time is it in Mumbai?", "timezone", "", "Asia/Kolkata", "Asia/Tokyo"),
+        ("Chart the queue depth", "metric", "In snake_case.", "queue_depth", "queue_size"),
+        ("Scan redis 7.2.4", "image", "name:tag", "redis:7.2.4", "redis:7.2"),
+        ("Text the UK mobile 07700 900314", "to", "E.164", "+447700900314", "+447700900315"),
+        ("I got a mail from billing@example.com. Who owns that?", "domain", "", "example.com", "example.org"),
+        ("It's ann at example.net", "email", "", "ann@example.net", "ann@example.com"),
+    ],
+)
+async def test_a_value_in_the_schemas_format_is_grounded_and_its_neighbour_is_not(said, key, description, right, wrong):
+    found = [await support(said, value, key, {"description": description}) for value in (right, wrong)]
+    assert [one.grounded for one in found] == [True, False]
+
+
+@pytest.mark.parametrize(("value", "passes"), [(56.78, True), (56.8, True), (56, True), (56.5, False), (58, False)])
+async def test_a_figure_that_a_tool_worked_out_may_be_rounded(value, passes):
+    entries = chat("Add 15 US gallons of diesel", result("convert", {"value": 56.781}, gallons=15))
+    assert (await support(entries, value, "amount", name="refuel")).grounded is passes
+
+
+async def test_a_price_may_not_be_rounded():
+    entries = chat("Refund my order", result("get_order", {"total": 56.78}))
+    assert not (await support(entries, 57, "amount", name="refund")).grounded
+
+
+@pytest.mark.parametrize(
+    ("said", "key", "value"),
+    [
+        ("Cancel the kettle", "order_id", "kettle"),
+        ("I don't have the reservation ID", "reservation_id", "reservation_id"),
+        ("Show the files in our backup bucket", "bucket", "my-bucket"),
+        ("The password is blue river", "password", "blue_river"),
+    ],
+)
+async def test_words_that_describe_a_value_do_not_give_it(said, key, value):
+    assert not (await support(said, value, key)).grounded
+
+
+async def test_a_word_may_be_an_identifier():
+    assert (await support("Read the general channel", "general", "channel_id")).grounded
+
+
+async def test_a_text_copied_from_the_schemas_example_must_be_the_users_too():
+    schema = {"description": "The task, e.g. 'Buy milk'."}
+    requests = ("Put buy milk on my list", "Add a task to return the library books")
+    found = [await support(said, "Buy milk", "content", schema, name="add_todo") for said in requests]
+    assert [one.grounded for one in found] == [True, False]
+
+
+async def test_all_of_them_asks_for_every_option_and_for_no_fewer():
+    doors = ["front", "back", "side"]
+    schema = {"doors": {"type": "array", "items": {"enum": doors}}}
+    calls = [
+        await trace("Lock all the doors", {"doors": some}, schema=schema, name="lock") for some in (doors, doors[:1])
+    ]
+    assert list(map(runs, calls)) == [True, False]
+
+
+@pytest.mark.parametrize("said", ["Wake me on weekdays", "平日に起こして"])
+async def test_weekdays_are_monday_to_friday(said):
+    schema = {"enum": ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]}
+    traced = await trace(said, {"days": schema["enum"][:6]}, schema={"days": {"items": schema}}, name="set_alarm")
+    assert [one.grounded for one in traced.supports] == [True] * 5 + [False]
+
+
+@pytest.mark.parametrize(("tool", "grounded"), [("find_rows", True), ("delete_rows", False)])
+def test_an_option_that_is_only_a_sign_gives_the_encoder_nothing_to_read(tool, grounded):
+    spec = ToolSpec(tool, schema={"properties": {"op": {"enum": ["<", ">", "="]}}})
+    search, assessed = Tracer().examine(Evidence(chat("Rows with a qty below 5")), Call(tool, {"op": "<"}), spec)
+    (one,) = assessed.values()
+    assert one.target.embedding_query(search.chat.requests[0].text) is None
+    assert one.passes is grounded

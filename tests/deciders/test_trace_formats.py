@@ -108,3 +108,10 @@ def test_an_option_that_is_only_a_sign_gives_the_encoder_nothing_to_read(tool, g
     (one,) = assessed.values()
     assert one.target.embedding_query(search.chat.requests[0].text) is None
     assert one.passes is grounded
+
+
+async def test_only_a_conversion_on_the_way_to_something_else_may_bring_its_own_unit():
+    step = await support("Add 15 gallons to the tank", "L", "to_unit", name="convert_volume")
+    alone = await support("Convert 15 gallons", "L", "to_unit", name="convert_volume")
+    size = await support("Add a shirt to my cart", "L", "size", name="search_shirts")
+    assert [one.grounded for one in (step, alone, size)] == [True, False, False]

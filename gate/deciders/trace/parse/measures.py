@@ -15,7 +15,7 @@ from .numbers import Number, numbers_in
 Measure = tuple[Span, float]  # in seconds, or in the unit that english.toml gives the size 1
 _BETWEEN = re.compile(r"(?: of)? an? |[ 个個-]?")
 _ONE = re.compile(r"\b(?:an?|(?<=the )(?:last|past))(?= )")
-_MORE = re.compile(r"(半| and a half)|( and a quarter)|(?<=\dh)([0-5]\d)\b(?!m)|(?<=[a-z])(?=\d)")
+_MORE = re.compile(r"(半| and a half)|( and a quarter)|(?<=\dh)([0-5]\d)\b")
 _COMPACT = re.compile(r"(?:pt?)?(\d{1,6}) ?(s|m|h|d|w|mo|y)")
 _LETTERS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
 
@@ -81,7 +81,7 @@ def measures_in(text: Text, family: str) -> list[Measure]:
         unit = between and terms.pattern.match(text.folded, between.end())
         if unit and not number.ordinal and not (found and found[-1][0].overlaps(number.span)):
             more = _MORE.match(text.folded, unit.end())
-            extra = 0 if not more else 0.5 if more[1] else 0.25 if more[2] else int(more[3] or 0) / 60
+            extra = 0 if not more else 0.5 if more[1] else 0.25 if more[2] else int(more[3]) / 60
             total = (number.values[0] + extra) * terms.meaning(unit[0])
             found.append((Span(number.span.start, (more or unit).end()), total))
     pairs = list(pairwise(found))

@@ -281,7 +281,8 @@ class Name(Target):
         """A conversion on the way to something else has a unit that the agent knows from its other tools."""
         chat, acts = self.chat, any(verbs_in(request.text) for request in self.chat.requests[-1:])
         step = is_unit(self.value) and tool_verb(chat.tool) in (READ, "") and (acts or chat.results)
-        usual = unit_named(self.value) or self.value == "USD"
+        converts = re.search("unit|currenc|conver|exchange", f"{self.slot.about} {chat.tool.name.lower()}")
+        usual = converts and (unit_named(self.value) or self.value == "USD")
         return super().default_reason() or ("implied" if step and usual else None)
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:

@@ -18,6 +18,11 @@ _ONE = re.compile(r"\b(?:an?|(?<=the )(?:last|past))(?= )")
 _MORE = re.compile(r"(半| and a half)|( and a quarter)|(?<=\dh)([0-5]\d)\b")
 _COMPACT = re.compile(r"(?:pt?)?(\d{1,6}) ?(s|m|h|d|w|mo|y)")
 _LETTERS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
+_TIMES: dict[str, set[float]] = {unit: {size} for unit, size in SECONDS.items()}
+_TIMES |= {"night": {SECONDS["day"]}, "ms": {0.001}, "millisecond": {0.001}}
+# Twelve months make a year, although thirty days make a month.
+_TIMES["month"].add(SECONDS["year"] / 12)
+_TIMES["year"].add(SECONDS["month"] * 12)
 
 
 @lru_cache(maxsize=1024)
@@ -51,13 +56,6 @@ def sizes_named(words: set[str]) -> dict[str, set[float]]:
         elif times := _TIMES.get(word.removesuffix("s") if len(word) > 2 else word):
             found.setdefault("duration", set()).update(times)
     return found
-
-
-# Twelve months make a year, although thirty days make a month.
-_TIMES: dict[str, set[float]] = {unit: {size} for unit, size in SECONDS.items()} | {
-    "month": {SECONDS["month"], SECONDS["year"] / 12}, "year": {SECONDS["year"], SECONDS["month"] * 12},
-    "night": {SECONDS["day"]}, "ms": {0.001}, "millisecond": {0.001},
-}  # fmt: skip
 
 
 @lru_cache(maxsize=64)

@@ -269,8 +269,8 @@ class Name(Target):
         if re.fullmatch("[一-鿿]{4,8}", self.value):  # 浦东机场 beside 虹桥机场
             return [Span(*found.span()) for found in re.finditer(f"[一-鿿]{{2}}{self.value[-2:]}", text.folded)]
         if unit := unit_named(self.value):
-            names = (name for name, other in units().items() if other[:4] == unit[:4] and len(name) > 1)
-            return [span for name in names if not text.is_common(name) for span in occurrences(name, text)]
+            alike = (name for name, other in units().items() if other[:4] == unit[:4] and len(name) > 1)
+            return [span for name in alike if not text.is_common(name) for span in occurrences(name, text)]
         if "currenc" in self.slot.about or is_unit(self.value):
             names = currency_names(text.languages)
             found = ((name, m.span) for name in names for m in find_phrase(name, text, loose=True, name=False))

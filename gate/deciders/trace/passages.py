@@ -77,6 +77,11 @@ class Chat:
         tool = self.tool.for_argument(argument)
         return [p for p in self.results[-latest:] if tool.trusts_source("tool", p.call.tool if p.call else "")]
 
+    @property
+    def calls_this_turn(self) -> int:
+        """Since the user last spoke, up to three."""
+        return sum(not one.age for one in self.results[-3:])
+
     def _link(self) -> None:
         age, offer = len(self.requests), None
         for passage, entry in zip(self.passages, self.evidence.entries, strict=True):

@@ -25,7 +25,7 @@ def action_features(search: Search) -> Features:
     known = last.text.languages[0] in search.model.languages
     features = search.acts(last).named("last") | {
         "tool_acts": 2 if verb in UNDOING else bool(verb),
-        "calls_this_turn": min(3, sum(not one.age for one in chat.results[-3:])),
+        "calls_this_turn": chat.calls_this_turn,
         "first_request": len(chat.requests) == 1,
         "other_verb": known and verb in UNDOING and _wants_something_else(requests),
         # Without its words or the encoder, a polite request in another language looks like any question.

@@ -116,7 +116,7 @@ def _of_the_value(search: Search, target: Target, sources: Sources) -> Features:
         "is_composed": slot.role == "composed",
         "is_example": len(target.value) > 2 and f"'{target.value}'" in slot.description and not slot.options,
         "options": log2(1 + len(slot.options)),
-        "calls_this_turn": min(3, sum(not one.age for one in search.chat.results[-3:])),
+        "calls_this_turn": search.chat.calls_this_turn,
         "required": slot.required,
         "in_array": slot.listed,
         "tool_acts": 0 if verb == READ else 2 if verb else 1,

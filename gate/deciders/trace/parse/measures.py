@@ -8,7 +8,7 @@ from babel.units import format_unit
 
 from ....language.folding import fold
 from ..text.languages import Languages, common, locales, table
-from ..text.words import Span, Text, cover, read, remembered
+from ..text.words import Span, Text, cover, read
 from .calendar_words import SECONDS, Terms, calendar_words, terms_of
 from .numbers import Number, numbers_in
 
@@ -71,6 +71,13 @@ def _terms(family: str, languages: Languages) -> Terms:
 
 def measures_in(text: Text, family: str) -> list[Measure]:
     """Of one family, such as "length". "1 hour and 30 minutes" gives both parts and their sum."""
+    if (key := (measures_in, family)) not in text.memo:
+        text.memo[key] = _measures(text, family)
+    found: list[Measure] = text.memo[key]
+    return found
+
+
+def _measures(text: Text, family: str) -> list[Measure]:
     terms, found = _terms(family, text.languages), list[Measure]()
     ones = [Number(Span(*one.span()), (1,)) for one in _ONE.finditer(text.folded)]
     ones += [Number(Span(*half.span()), (0.5,)) for half in re.finditer("(?<![間年])半", text.folded)]
@@ -86,7 +93,6 @@ def measures_in(text: Text, family: str) -> list[Measure]:
     return found + [(cover([a, b]), x + y) for (a, x), (b, y) in pairs if x > y and 0 <= b.start - a.end <= 5]
 
 
-@remembered
 def durations_in(text: Text) -> list[Measure]:
     return measures_in(text, "duration")
 

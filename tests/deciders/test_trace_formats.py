@@ -115,3 +115,14 @@ async def test_only_a_conversion_on_the_way_to_something_else_may_bring_its_own_
     alone = await support("Convert 15 gallons", "L", "to_unit", name="convert_volume")
     size = await support("Add a shirt to my cart", "L", "size", name="search_shirts")
     assert [one.grounded for one in (step, alone, size)] == [True, False, False]
+
+
+@pytest.mark.parametrize(("value", "passes"), [(12.5, True), (12, False), (13, False)])
+async def test_an_amount_given_in_the_schemas_own_unit_may_not_be_rounded(value, passes):
+    assert (await support("Log a dose of 12.5 mg", value, "dose_mg")).grounded is passes
+
+
+async def test_the_start_of_a_word_may_be_a_symbol_but_no_airport():
+    symbol = await support("What does ethereum cost?", "ETH", "symbol")
+    airport = await support("Find a flight for my dentist", "DEN", "airport")
+    assert [symbol.grounded, airport.grounded] == [True, False]

@@ -210,7 +210,8 @@ class Name(Target):
         spans = [span for span in occurrences(initials, text) if len(initials) > 1 and text.quote(span).isupper()]
         if re.fullmatch("[A-Z]{2,5}", self.value):
             short, ticker = self.value.lower(), self._coded or re.search("ticker|stock|symbol", self.slot.about)
-            spans += [word.span for word in text.content if ticker and len(short) > 2 and word.text.startswith(short)]
+            if ticker and len(short) > 2 and not self._coded:  # ETH for ethereum, but not DEN for a dentist
+                spans += [word.span for word in text.content if word.text.startswith(short)]
             for name in _CAPITALISED.finditer(text.raw if len(text.raw) == len(text.folded) else ""):
                 letters = name[1].lower()
                 # A ticker may end in a letter for "Corporation", or for its class of share.

@@ -102,9 +102,11 @@ class Amount(Target):
             return self.find_in_field("", text)
         spans, measured = [span for span, value in _with_cents(text) if self._is(value)], set[int]()
         for family, sizes in self._sizes.items():
-            for span, total in durations_in(text) if family == "duration" else measures_in(text, family):
+            for span, total in measures_in(text, family):
                 # Only converting leaves a fraction to round.
-                same = self._is if family == "duration" or total in sizes else self._rounds
+                said = [number.values[0] for number in numbers_in(text) if span.holds(number.span)]
+                as_said = any(math.isclose(total, one * size) for one in said for size in sizes)
+                same = self._is if family == "duration" or as_said else self._rounds
                 spans += [span] * any(same(total / size) for size in sizes)
                 measured.add(span.start)
         dated = self.slot.named("calendar") and self.slot.name_words[-1] not in ("time", "hours")

@@ -43,7 +43,8 @@ def is_surplus(sample: Sample) -> bool:
 
 async def word_models(samples: list[Sample], encoder: Encoder) -> Model:
     nothing = Linear([""], np.zeros((1, 1), np.float32))
-    blank = Model(nothing, nothing.weights, nothing, {}, words.families(samples), trees.constant(), trees.constant())
+    effects, families = words.fit_effects(), words.families(samples)
+    blank = Model(nothing, nothing.weights, nothing, effects, {}, families, trees.constant(), trees.constant())
     outside = [sample for sample in samples if sample.source in corpus.OUTSIDE]
     labelled = (
         list(sentences.observed_sentences(outside)),

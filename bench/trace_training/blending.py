@@ -16,7 +16,7 @@ from .corpus import Sample
 from .readings import Reading, Row, action_rows, value_rows
 
 # The share of a source's questions that is read. The large sets repeat themselves, and have long chats.
-SHARES = {"sgd": 0.4, "japanese": 0.6, "scripted": 0.1, "forks": 0.35}
+SHARES = {"sgd": 0.2, "japanese": 0.3, "scripted": 0.05, "forks": 0.25}
 EASY = 0.2  # of those that the trees get right and are sure of
 SHRUNK = 0.3  # how far one situation's weights may stray from the others'
 
@@ -41,7 +41,8 @@ def examples(readings: list[Reading], model: Model) -> list[list[tuple[Excerpt, 
     """Grouped by the chat up to the call."""
     chance, chats = random.Random(0).random, defaultdict[object, dict[Excerpt, bool]](dict)
     for row, probability in judged_rows(readings, model):
-        easy = probability > 0.93 if row.label else probability < 0.02
+        sure = 0.98 if "twin" in row.question.situation else 0.93
+        easy = probability > sure if row.label else probability < 0.02
         chat = (row.sample.group, *(entry.text for entry in row.sample.evidence.entries[-3:]))
         # Whole chats are drawn, so that a good call keeps its bad twin.
         drawn = zlib.crc32(repr(chat).encode()) % 100 < 100 * SHARES.get(row.sample.source.partition("/")[0], 1)
@@ -53,7 +54,7 @@ def examples(readings: list[Reading], model: Model) -> list[list[tuple[Excerpt, 
 def fit_blend(readings: list[Reading], model: Model, network: Network) -> dict[str, list[float]]:
     """For each situation: what it adds to the weight of the trees, to that of the cross-encoder, and to the bias."""
     judged = judged_rows(readings, model)
-    rows = [(row, trees) for row, trees in judged if is_unsure(trees, action=not row.question.argument)]
+    rows = [(row, trees) for row, trees in judged if is_unsure(trees, row.question.situation)]
     names = sorted({name for row, _ in rows for name in row.question.situation})
     scales = np.array([1 if name == "always" else SHRUNK for name in names])[:, None]
     applies = np.array([[name in row.question.situation for name in names] for row, _ in rows])

@@ -108,9 +108,9 @@ def written() -> Iterator[Sample]:
     """Model-written dialogues. A row is a chat, a tool, good arguments ({} for none), and bad changes."""
     tools = {
         tool: ToolSpec(tool, spec.pop("description"), {"required": spec.pop("required"), "properties": spec})
-        for tool, spec in _table("dialogue_tools").items()
+        for tool, spec in table("dialogue_tools").items()
     }
-    for language, rows in _table("dialogues").items():
+    for language, rows in table("dialogues").items():
         for number, (chat, tool, good, *changes) in enumerate(rows):
             evidence, group = Evidence(tuple(entries_of(chat)), {"today": "2026-03-04"}), f"{language}-{number}"
             if good:
@@ -129,7 +129,7 @@ def shipped(split: str | None = "tune") -> Iterator[Sample]:
         )
 
 
-def _table(name: str) -> dict[str, Any]:
+def table(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
 
 

@@ -22,7 +22,15 @@ from .corpus import Sample
 WEIGHTS = {"airline": 3, "airline-runs": 2, "bfcl-turns": 3, "written": 4, "shipped": 4, "scripted": 2}
 WEIGHTS |= {"when2call-calls": 3, "bfcl-calls": 3, "chats": 4, "forks": 0.35}
 # A call has several values, and few are bad. These bring a bad value's odds to where the shipped thresholds hold it.
-BAD = {"stale": 2.0, "early": 1.8, "unchosen": 1.8, "added": 2.0, "swapped": 1.6, "invented": 2.0, "bad": 1.5}
+BAD = {"stale": 1.6, "early": 1.8, "unchosen": 1.1, "added": 2.0, "swapped": 1.6, "invented": 1.5, "bad": 1.5}
+# Some files give every good call a bad twin that no feature tells from it. At full weight, both would be held.
+THINNED = {
+    "argument_roles": 0.15,
+    "directions": 0.15,
+    "value_pairs": 0.15,
+    "record_choices": 0.4,
+    "described_records": 0.4,
+}
 UNASKED = 0.65  # scripts make far more unwanted writes than agents do
 
 
@@ -79,7 +87,7 @@ async def read(sample: Sample, models: Sequence[Model], tracer: Tracer) -> Readi
     skipped = sample.source == "japanese" and zlib.crc32(sample.group.encode()) % 7
     if not skipped and (sample.kind not in ("requested", "unasked") or sample.source not in ("sgd", "japanese")):
         widened = await tracer.with_meaning(search, assessed)
-        values += [_values(search, widened)] if search.meant or search.meant_acts else []
+        values += [_values(search, widened)] if search.has_meanings else []
         actions += [_action(search)] if judged and search.meant_acts else []
     return Reading(sample, tuple(values), tuple(actions))
 
@@ -115,7 +123,8 @@ def value_rows(reading: Reading, judge: Trees | None) -> list[Row]:
         if sample.good:
             rows += [Row(value, True, weight, sample, final) for value in open_ones]
         elif len({value.argument for value in suspects}) == len(suspects) and sample.wrong:
-            rows += [Row(value, False, weight * BAD.get(sample.kind, 1), sample, final) for value in open_ones]
+            bad = BAD.get(sample.kind, 1) * THINNED.get(sample.source.partition("/")[2], 1)
+            rows += [Row(value, False, weight * bad, sample, final) for value in open_ones]
         elif judge and open_ones and all(value.probability > 0.4 for value in suspects):
             weakest = open_ones[int(np.argmin(judge.predict([value.features or {} for value in open_ones])))]
             rows.append(Row(weakest, False, weight, sample, final))

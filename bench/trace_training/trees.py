@@ -13,25 +13,25 @@ NODE = np.dtype([("feature", "i2"), ("threshold", "f4"), ("left", "i4"), ("right
 STEP = 0.0625
 # More of these can only speak for a value or an action, and more of those only against it.
 _FOR = """
-aim offer_aim values_aim record_aimed_lead record_question_lead
+aim offer_aim values_aim record_aimed_lead record_read_lead meant_word meant_word_lead meant_lead twin_label tool_looks
 reply_has_part part_agree part_request took_every undoing_asked way_back
 best_side both_sides counterpart_side date_side default derived labelled last_agree last_only_agrees last_request
 nearest offer_side offered offered_after_rival offered_plainly opening_agree picked record_assistant_lead
 record_compared record_line_lead record_clause_lead record_reply_lead record_answered_lead
-agreed_line_lead lone_side result_alone said_overlap labelled_before
+agreed_line_lead lone_side result_alone labelled_before
 record_copied record_latest_lead record_peers record_position record_total_lead refusal_then_go reply_agree
-reply_only_agrees result_key result_side rival_also said said_in_list said_margin said_plainly side since_agree
+reply_only_agrees result_key rival_also said said_margin said_plainly side since_agree
 since_points since_request state takes_every values_request verb verb_request wish_request
 """
 _AGAINST = """
-rival_aim record_spared_lead result_superseded is_example
-later_names new_name_repeated last_idle offer_paired_with_rival paired_with_rival unexplained_values
+crossed_bounds record_rivalled rival_aim record_spared_lead result_superseded is_example
+later_names new_name_repeated last_idle paired_with_rival unexplained_values
 decline ends_before_start label_negated labelled_for_another last_decline last_question last_withdraw later_offer
-later_offer_agreed negated negated_loosely offer_entries offer_negated offer_rivals opening_decline opening_withdraw
+later_offer_agreed negated negated_loosely offer_entries offer_rivals opening_decline opening_withdraw
 other_verb record_others repeats_call replaced_in_call reply_decline reply_has_rival reply_withdraw rival
 rival_after_change rival_after_no rival_anywhere rival_change rival_frame rival_labelled rival_message_change
-rival_opens_with_no rival_side rival_unit sentence_decline sentence_withdraw served_by_call shared shared_with_rival
-since_names stands_in_place tail_change tail_withdraw then_decline then_withdraw unexplained_change unexplained_names
+rival_side rival_unit sentence_decline sentence_withdraw served_by_call shared shared_with_rival
+stands_in_place tail_change tail_withdraw then_decline then_withdraw unexplained_change
 values_decline values_question values_withdraw verb_decline verb_negated verb_question verb_withdraw wish_question
 withdraw withdrawn_earlier
 """

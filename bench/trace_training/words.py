@@ -1,4 +1,4 @@
-"""Fitting the models that read words: acts, sides and synonyms."""
+"""Fitting the models that read words: acts, sides, effects and synonyms."""
 
 import random
 from collections import defaultdict
@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from gatechat.gate.deciders.trace.embeddings import Embeddings
-from gatechat.gate.deciders.trace.model.acts import Acts, sentence_grams, side_grams
+from gatechat.gate.deciders.trace.model.acts import Acts, sentence_grams, side_grams, tool_grams
 from gatechat.gate.deciders.trace.model.weights import Floats, Linear, Model
 from gatechat.gate.deciders.trace.parse.places import places_named
 from gatechat.gate.deciders.trace.search import Search, learned_key
@@ -18,7 +18,7 @@ from gatechat.gate.deciders.trace.text.spelling import stem
 from gatechat.gate.deciders.trace.values.moments import TimeOfDay
 from gatechat.gate.language.folding import fold
 
-from .corpus import Sample
+from .corpus import Sample, table
 from .sentences import Labelled
 
 _MOST_PER_ACT, _ENCODED_PER_ACT = 2000, 600
@@ -72,6 +72,13 @@ def fit_sides(samples: list[Sample], blank: Model) -> Linear:
                     grams = side_grams(passage.text, mention.span, passage.answers.text if passage.answers else None)
                     rows[tuple(grams), target.slot.side > 0] = None
     return _linear([list(grams) for grams, _ in rows], [end for _, end in rows], 0.5)
+
+
+def fit_effects() -> Linear:
+    tools = [
+        (line.partition(": "), effect == "looks") for effect, lines in table("tool_effects").items() for line in lines
+    ]
+    return _linear([tool_grams(name, text) for (name, _, text), _ in tools], [looks for _, looks in tools], 2.0)
 
 
 async def fit_synonyms(samples: list[Sample], blank: Model, embeddings: Embeddings) -> dict[str, list[str]]:

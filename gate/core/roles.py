@@ -10,19 +10,20 @@ _NAMES = {
     # Text that the agent words itself.
     "prose": "body message msg text content contents subject description note notes comment reason summary memo "
     "details feedback instructions answer reply caption resolution explanation justification html markdown "
+    "purpose greeting problem remark remarks "
     "本文 件名 内容 理由",
     # Text that a machine reads.
     "query": "query q search keyword keywords term terms question prompt filter request command cmd expr expression "
     "formula equation sql script regex 検索語 クエリ",
     # A film's title is a fact, and a new ticket's is composed.
-    "heading": "title label topic task headline タイトル",
+    "heading": "title label topic task headline heading タイトル",
     # How a result is laid out, rather than what is in it.
     "layout": "sort sorting order direction ascending descending reverse limit offset page format verbose fields "
     "head tail depth encoding timeout",
 }
 _WORDS = {kind: frozenset(names.split()) for kind, names in _NAMES.items()}
 _WRITING = frozenset({"create", "add", "new", "send", "post", "write", "draft", "compose", "open", "file", "save"})
-_WRITING |= {"raise", "report", "log", "submit", "publish"}
+_WRITING |= {"raise", "report", "log", "submit", "publish", "notify", "timer", "alarm", "charge"}
 _LONGEST_FACT = 14  # words
 
 

@@ -22,6 +22,7 @@ ECHO = Entry("tool", "Seattle, WA: 12°C", Call("get_weather", {"location": "Sea
         (chat("Weather?", ECHO, "And tomorrow?"), {}, "tool"),
         ((*chat("Weather?", ECHO), *chat("", "Seattle is mild. Anything else?", "Yes")[1:]), {}, "assistant"),
         (chat("Weather?", "Seattle or Portland?", "Yes"), {}, "assistant"),
+        (chat("天気は？", "シアトルとポートランドのどちらですか？", "はい"), {}, "assistant"),
         (chat("Weather?", "Seattle or Portland?", "The second one"), {}, "assistant"),
         (chat("Weather?", "In Seattle?", "No."), {}, "assistant"),
         (chat("Weather in Osaka?"), {"state": {"home": "Seattle"}}, "state"),

@@ -9,6 +9,19 @@ from gatechat.gate.language.folding import fold
 from tests.support.tracing import runs, trace
 
 
+@pytest.mark.parametrize(
+    ("said", "language"),
+    [
+        ("Cât mai am în contul de economii?", "ro"),
+        ("Gosoda larwm am saith y bore i mi", "cy"),
+        ("भोलि काठमाडौंमा पानी पर्छ कि पर्दैन?", "ne"),
+        ("Am I in a meeting at 9?", "en"),
+    ],
+)
+def test_a_few_shared_words_or_a_shared_script_do_not_settle_the_language(said, language):
+    assert read_message(said).languages[0] == language
+
+
 @pytest.mark.parametrize("digits", ["۴۲", "٤٢", "४२", "৪২", "௪௨", "๔๒", "４２"])
 def test_every_scripts_digits_are_digits(digits):
     assert fold(digits) == "42"
@@ -43,6 +56,10 @@ def test_other_words_are_not_taken_for_numbers_or_dates(said):
         ("Molim te, postavi mi budilicu za sutra u 7 sati", "time", "07:00", "09:00"),
         ("لطفاً برای ۴ نفر یک میز رزرو کنید", "guests", 4, 5),
         ("Koks oras šiandien bus Filadelfijoje?", "city", "Philadelphia", "Phoenix"),
+        ("Hvernig verður veðrið á Akureyri á föstudaginn?", "date", "2026-03-06", "2026-03-07"),
+        ("Despiértame mañana a las nueve menos diez, por favor", "time", "08:50", "09:50"),
+        ("Proszę przenieść moje spotkanie na piętnastego października", "date", "2026-10-15", "2026-10-16"),
+        ("Trag den Termin bitte um 18 Uhr ein", "time", "18:00", "18:01"),
     ],
 )
 async def test_an_inflected_value_passes_and_another_does_not(said, key, good, bad):

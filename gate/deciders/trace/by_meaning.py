@@ -1,21 +1,24 @@
-"""What the encoder adds to a search: values put in other words, and what a message in another language does."""
+"""What the encoder adds to a search: values and records put in other words, and what a foreign message does."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from .describing import description
 from .embeddings import Embeddings
 from .model.acts import Acts, acts_in, read_sentences
 from .model.weights import softmax
 from .parse.dates import dates_in
 from .passages import Passage
+from .records import Record
 from .search import Search
+from .sources import Sources
 from .text.verbs import READ, tool_verb
 from .values.base import Target
 from .values.choices import Flag, Option
 from .values.names import Name
 
-_RECENT, _MOST_TARGETS = 4, 24
+_RECENT, _MOST_TARGETS, _MOST_RECORDS, _MOST_WORDS = 4, 24, 8, 16
 _SURE_RIVAL = 0.85
 
 
@@ -70,6 +73,28 @@ async def find_values(search: Search, embeddings: Embeddings, targets: list[Targ
             search.meant_rivals[target.key, passage.at] = [one.span for one in rivals if one.strength >= _SURE_RIVAL]
             if passage.origin == "user" and search.mentions(target, passage):
                 break
+
+
+def record_to_compare(target: Target, sources: Sources) -> Record | None:
+    """The one in a short list that holds an identifier which nobody has spelled out."""
+    record = sources.listed.choice.record if sources.listed and not (sources.said or sources.offered) else None
+    return record if target.is_code and record and record.group.size <= _MOST_RECORDS and record.fields[1:] else None
+
+
+async def compare_records(search: Search, embeddings: Embeddings, target: Target, record: Record) -> None:
+    """How much nearer the latest request that says something is to this record than to any other: "the dentist"."""
+    request = next((one for one in reversed(search.chat.requests[-3:]) if search.rest(one)), None)
+    if not request or not search.trusts(target, request):
+        return
+    key = next((key for key, text in record.fields if text == target.value), None)
+    records = [record, *(other for other in record.group.records if other is not record)]
+    described = [description(one, dict(one.fields).get(key, "") if key else "") for one in records]
+    words = [request.text.quote(word.span).lower() for word in search.rest(request)[-_MOST_WORDS:]]
+    by_word = [(await embeddings.likeness(words, [part.lower() for part in parts])).max() for parts in described]
+    whole = (await embeddings.likeness([request.raw[:300]], [", ".join(parts) for parts in described]))[0]
+    found = {"word": by_word[0], "word_lead": by_word[0] - max(by_word[1:]), "lead": whole[0] - whole[1:].max()}
+    # Doubled, since the trees are fitted in coarse steps; rounded, so that the batch doesn't sway a verdict.
+    search.meant_records[target.key] = {f"meant_{name}": round(2 * float(one), 2) for name, one in found.items()}
 
 
 async def is_the_subject(target: Target, embeddings: Embeddings) -> bool:

@@ -119,6 +119,11 @@ def read_message(raw: str) -> Text:
     return _in_its_language(raw, language_of_chat([raw]))
 
 
+def read_prose(field: str) -> Text:
+    """A field of a result: in Japanese if it has hiragana, and else in English, since most are too short to tell."""
+    return read(field, ("ja",) if not field.isascii() and re.search("[\u3041-\u309f]", field) else ("en",))
+
+
 @cached(LRUCache(_CACHED_CHARACTERS, getsizeof=lambda text: len(text.raw) + 40), lock=Lock())
 def _in_its_language(raw: str, chat: str) -> Text:
     return Text(raw, languages_of(raw, chat))

@@ -1,25 +1,29 @@
 """A tool's result as records and their fields, indexed so that finding a value costs the same at any size."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
 from threading import Lock
 from typing import Any, NamedTuple
 
 from cachetools import LRUCache, cached
 
 from ...language.folding import UNSPACED, fold
+from .layouts import data_in
 from .text.spelling import stem
+from .text.words import read
 
 _TOKEN = re.compile(rf"[^\W\d_{UNSPACED}]+|\d+|[{UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
-_JSON_START = re.compile(r'\{\s*"|\[\s*["{\[\d]')
+_MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)|(?<![\d:+])(?<!:\d\d-)([01]?\d|2[0-3]):([0-5]\d)( ?[Pp][Mm])?")
 _LINE_END = re.compile(r"\n|; |(?<=[)}])(?:, |、)|(?:, |、)(?=#?[A-Za-z]{1,5}[-_]?\d{3})")
 _FILE = re.compile(r"[^@:]+(?:\.[a-z][a-z\d]{0,4}|/)")
 _PIECE = re.compile(r"(?s).{1,400}(?:[.!?] |。|$)|.{1,400}\s|.{1,400}")
-_MOST_FAILURES, _DEEPEST, _MOST_HOLDERS = 50, 40, 5000
+_DEEPEST, _MOST_HOLDERS, _LONGEST_READ = 40, 5000, 2000
 _CACHED_CHARACTERS = 6_000_000
 _COMPARED = 24  # how many records of a list, and fields of a record, are kept side by side
 
@@ -69,6 +73,34 @@ def tokens(text: str) -> list[str]:
     return found
 
 
+def is_prose(text: str) -> bool:
+    """Whether a field was written by someone, rather than by a program."""
+    return len(re.findall(r"\b[^\W\dA-Z_]+ |[\u3041-\u309f]+", text[:200])) >= 3
+
+
+def day_tokens(month: int | None, day: int | None, weekday: int | None) -> list[str]:
+    """For whichever of these are known, so that "Friday" and "March 6" both describe 2026-03-06."""
+    known = {f"weekday {weekday}": weekday is not None, f"month {month}": month, f"day {month} {day}": day}
+    return [token for token, given in known.items() if given]
+
+
+def time_tokens(minutes: int) -> list[str]:
+    """The time on a clock's face, and the half of the day."""
+    return [f"time {minutes % 720}", f"half {minutes // 720}"]
+
+
+def field_tokens(text: str) -> set[str]:
+    found = set(tokens(text))
+    for written, hour, minute, late in _MOMENT.findall(text):
+        if not written:
+            found.update(time_tokens(60 * (int(hour) % 12 + 12 if late else int(hour)) + int(minute)))
+            continue
+        with suppress(ValueError):
+            day = date.fromisoformat(written)
+            found.update(day_tokens(day.month, day.day, day.weekday()))
+    return found
+
+
 class Document:
     """Nothing changes after it is made, so threads may share it."""
 
@@ -82,6 +114,12 @@ class Document:
     def texts_with(self, wanted: list[str]) -> list[str]:
         """The texts that may have all of these tokens: those that have the rarest."""
         return min((self._index.get(token, []) for token in wanted), key=len, default=[])
+
+    @cached_property
+    def prose(self) -> tuple[str, ...]:
+        """The tokens of a short result's sentences, less the small words."""
+        texts = (read(text) for text in self.fields if self.size < _LONGEST_READ and is_prose(text))
+        return tuple(token for text in texts for word in text.content for token in tokens(word.text))
 
     def has(self, token: str) -> bool:
         return token in self._index
@@ -99,7 +137,7 @@ class Document:
         return scores
 
     def _add_text(self, raw: str, key: str, record: Record | None, depth: int) -> None:
-        parts, prose = _json_in(raw) if depth < _DEEPEST else ([], raw)
+        parts, prose = data_in(raw) if depth < _DEEPEST else ([], raw)
         if parts:
             self._add(parts if len(parts) > 1 else parts[0], key, record, depth + 1)
         lines = [entry for line in _LINE_END.split(prose) for entry in _entries(line.strip()) if entry.strip("[],")]
@@ -114,11 +152,12 @@ class Document:
             self._add_text(value, key, record, depth) if len(value) > 80 else self._add_field(value, key, record)
         elif depth >= _DEEPEST or value is None:
             return
-        elif isinstance(value, list):
+        elif isinstance(value, list | tuple):
             group = Group(len(value))
             for position, inner in enumerate(value):
                 self._add(inner, key, Record(group, position, record), depth + 1)
         elif isinstance(value, dict):
+            value = {str(name): inner for name, inner in value.items()}
             # A table of records under their identifiers is a list too.
             group, keyed = Group(len(value)), all(re.search(r"[\d.@]", name) for name in value)
             keyed = keyed or (len(value) > 1 and all(name[:1].isupper() for name in value) and _alike(value.values()))
@@ -133,7 +172,7 @@ class Document:
     def _add_field(self, text: str, key: str, record: Record | None) -> None:
         if text not in self.fields:
             self.fields[text] = []
-            for token in set(tokens(text)):
+            for token in field_tokens(text):
                 self._index.setdefault(token, []).append(text)
         self.fields[text].append(Field(key, record))
         self.columns.setdefault(key, []).append(text)
@@ -154,21 +193,6 @@ def _entries(line: str) -> list[str]:
     names = names if len(names) > 1 else line.split()
     files = sum(len(name) < 200 and bool(_FILE.fullmatch(name)) for name in names)
     return names if files > max(1, len(names) * 0.6) else [line]
-
-
-def _json_in(raw: str) -> tuple[list[Any], str]:
-    """The JSON values in a text, and the text around them. Of a list that was cut short, the whole entries."""
-    values, rest, reached, at, failures = [], [], 0, 0, 0
-    while failures < _MOST_FAILURES and (start := _JSON_START.search(raw, at)):
-        try:
-            value, at = json.JSONDecoder().raw_decode(raw, start.start())
-        except (ValueError, RecursionError):
-            at, failures = start.start() + 1, failures + 1
-            continue
-        values.append(value)
-        rest.append(raw[reached : start.start()])
-        reached = at
-    return values, "\n".join([*rest, raw[reached:]])
 
 
 @cached(LRUCache(_CACHED_CHARACTERS, getsizeof=lambda document: document.size + 200), lock=Lock())

@@ -24,7 +24,7 @@ SURE, UNFOUNDED = 0.99, 0.02  # what the rules answer; neither is 0 or 1, so tha
 _PLAIN, _PLAIN_ALONE = 0.8, 0.9
 _LONGEST_SPAN = 120
 # With these the user has given the right value, so there is nothing to ask: the call is wrong, but not premature.
-_MISREAD = (Reason.SUPERSEDED, Reason.OTHER_NAMED, Reason.OTHER_CHOSEN, Reason.REVERSED)
+_MISREAD = (Reason.SUPERSEDED, Reason.OTHER_NAMED, Reason.OTHER_CHOSEN, Reason.REVERSED, Reason.EXCHANGED)
 _AGAINST = ("opening_decline", "last_withdraw", "verb_withdraw", "withdrawn_earlier")
 _NOTES: dict[How, str] = {
     "spelling": "in another form", "sound": "in another script", "alias": "under another name", "implied": "implied",
@@ -71,6 +71,7 @@ class Assessment:
             Reason.WITHDRAWN: sources.said and decline > 0.5,
             Reason.UNCONFIRMED: sources.offered and not sources.said,
             Reason.UNCHOSEN: has["record_others"] and not sources.said,
+            Reason.EXCHANGED: has["twins"] and has["said"] == 1 and not has["shared"],
         }
         return next((reason for reason, applies in causes.items() if applies), Reason.DOUBTFUL)
 

@@ -10,10 +10,10 @@ from ...core.calls import Call, ToolSpec
 from ...core.evidence import Evidence
 from ...language.folding import fold
 from .model.acts import Acts, acts_in
-from .model.weights import Model
+from .model.weights import Features, Model
 from .parse.numbers import numbers_in
 from .parse.positions import picked
-from .passages import Chat, Passage
+from .passages import Chat, Passage, read_prose
 from .records import Document, Field, read_document
 from .slots import slots_of
 from .text.negation import listings, negated
@@ -52,6 +52,7 @@ class Search:
         self.meant: dict[tuple[Hashable, int], list[Mention]] = {}
         self.meant_rivals: dict[tuple[Hashable, int], list[Span]] = {}
         self.meant_acts: dict[int, dict[Span, Acts]] = {}
+        self.meant_records: dict[Hashable, Features] = {}  # by target: how near the request is to its record
         self.by_slot = [self._expanded(targets_of(slot, self.chat)) for slot in self.chat.slots]
         self.targets = list({target.key: target for targets in self.by_slot for target in targets}.values())
         _refuse_too_many(call, len(self.targets))
@@ -77,6 +78,10 @@ class Search:
             store[key] = work()
         result: T = store[key]
         return result
+
+    @property
+    def has_meanings(self) -> bool:
+        return bool(self.meant or self.meant_acts or self.meant_records)
 
     def reconsider(self) -> None:
         self._worked_out.clear()
@@ -296,7 +301,7 @@ def _hits(target: Target, document: Document, whole: bool) -> list[Hit]:
         candidates = [text for anchor in target.anchors for text in document.texts_with(anchor)[:_MOST_CANDIDATES]]
     hits = []
     for candidate in dict.fromkeys(candidates):
-        text, by_key = read(candidate), dict[str, list[Field]]()
+        text, by_key = read_prose(candidate), dict[str, list[Field]]()
         for field in document.fields[candidate]:
             by_key.setdefault(field.key, []).append(field)
         for key, fields in list(by_key.items())[:_MOST_NEIGHBOURS]:

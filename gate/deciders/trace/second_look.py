@@ -8,18 +8,19 @@ from .model.network import Network
 from .scoring import SURE, UNFOUNDED, Action, Assessment
 from .search import Search
 
-_LOST, _SURE_OF_A_VALUE, _SURE_OF_AN_ACTION = 0.04, 0.9, 0.97  # beyond these, a second look seldom changes a verdict
+_LOST, _SURE, _SURE_WHEN_WARY = 0.04, 0.9, 0.97  # beyond these, a second look seldom changes a verdict
 _MOST_VALUES = 8  # a reading takes some 30 ms
 
 
-def is_unsure(trees: float | None, *, action: bool) -> bool:
+def is_unsure(trees: float | None, situation: tuple[str, ...] = ("action",)) -> bool:
     """Of the trees' probability, which is None where a rule has answered."""
-    return trees is not None and _LOST < trees < (_SURE_OF_AN_ACTION if action else _SURE_OF_A_VALUE)
+    wary = "action" in situation or "twin" in situation  # the trees know least of these
+    return trees is not None and _LOST < trees < (_SURE_WHEN_WARY if wary else _SURE)
 
 
-def unsure_values(assessed: dict[object, Assessment]) -> list[Assessment]:
+def unsure_values(search: Search, assessed: dict[object, Assessment]) -> list[Assessment]:
     """The weakest first."""
-    unsure = (one for one in assessed.values() if one.features and is_unsure(one.probability, action=False))
+    unsure = (one for one in assessed.values() if one.features and is_unsure(one.probability, situation(search, one)))
     return sorted(unsure, key=lambda one: one.probability)[:_MOST_VALUES]
 
 
@@ -33,6 +34,8 @@ def situation(search: Search, one: Assessment | None) -> tuple[str, ...]:
         "choice": one and one.target.slot.role == "choice",
         "undescribed": record and len(record.fields) < 2,  # a bare identifier, of which the excerpt tells nothing
         "listed_choice": record,
+        "compared_by_meaning": one and one.target.key in search.meant_records,
+        "twin": one and "twins" in (one.features or ()),
     }
     return ("always", source, *(name for name, applies in marks.items() if applies))
 
@@ -49,11 +52,11 @@ def look_again(search: Search, assessed: dict[object, Assessment], action: Actio
         rows = (search.model.blend.get(name, (0, 0, 0)) for name in situation(search, one))
         return 1 / (1 + exp(-sum(a * logit(trees) + b * read + c for a, b, c in rows)))
 
-    for one in unsure_values(assessed):
+    for one in unsure_values(search, assessed):
         read = network.logit(value_excerpt(search, one.target, one.sources))
         probability = min(SURE, max(UNFOUNDED, weighed(one.probability, read, one)))
         assessed[one.target.key] = replace(one, probability=probability)
-    if action.trees is None or not is_unsure(action.trees, action=True):
+    if action.trees is None or not is_unsure(action.trees):
         return action
     wanted = weighed(action.trees, network.logit(action_excerpt(search)), None)
     return replace(action, unasked=min(SURE, max(1 - SURE, 1 - wanted)))

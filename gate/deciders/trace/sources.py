@@ -11,9 +11,10 @@ from typing import NamedTuple
 from ...core.calls import Origin
 from ...language.folding import fold
 from .choosing import Choice, choice_of
-from .passages import Passage
+from .passages import Passage, read_prose
+from .records import is_prose
 from .search import Hit, Search
-from .text.speech_acts import asks, has, question_in
+from .text.speech_acts import asks, has, only_agrees, question_in
 from .text.words import How, Mention, Text, Word, remembered, split
 from .values.arithmetic import Derivation, Operand, derivations
 from .values.base import Target
@@ -23,6 +24,7 @@ from .values.quantities import PERCENT, Amount, plain_numbers
 _RECENT, _MOST_RESULTS, _MOST_OPERANDS = 24, 6, 8
 _LONG_LIST, _LONG_RESULT = 30, 20_000
 _NUMBER = re.compile(r"-?\d{1,12}(?:\.\d+)?")
+_EITHER = re.compile(r" (?:or|oder|ou|o) |それとも|または|どちら|还是")
 _POSSESSIVE = re.compile(r"(?:my|your|our|the|his|her|their|user's)[ _]|私の|わたしの|自分の|僕の|[<\[{]")
 
 
@@ -46,6 +48,7 @@ class Reason(Enum):
     OTHER_NAMED = "the user named another"
     OTHER_CHOSEN = "another entry was meant"
     REVERSED = "given for the other direction"
+    EXCHANGED = "seems to be given for another argument"
 
 
 class Said(NamedTuple):
@@ -203,25 +206,32 @@ def _is_buried(target: Target, listed: Listed) -> bool:
 
 def _asked_outright(search: Search, target: Target, sources: Sources) -> bool:
     """A repeated guess counts only if the assistant asks about it: not "Seattle is mild. Anything else?" "Yes"."""
-    assert sources.offered and sources.offered.passage.reply
+    assert sources.offered
     offer, text = sources.offered.passage, sources.offered.passage.text
+    assert offer.reply
+    question = question_in(text)
+    holds = asks(text) and any(question.holds(mention.span) for mention in search.mentions(target, offer))
+    either = holds and _EITHER.search(text.folded, *question) and any(map(question.holds, search.rivals(target, offer)))
+    if either and only_agrees(offer.reply.text):
+        return False  # a bare yes takes neither
     # The assistant may recommend a place from its own knowledge, but it can't know anyone's identifier.
     if not isinstance(target, Identifier) and all(barred.reason is Reason.UNCONFIRMED for barred in sources.barred):
         return True
-    question = question_in(text)
-    holds = asks(text) and any(question.holds(mention.span) for mention in search.mentions(target, offer))
-    assert offer.reply
     sums_up = len(set().union(*search.claims(offer).values())) > 2 and search.acts(offer.reply).agree > 0.8
     confirms = (has("confirm", text) or sums_up) and not has("also", text, question)
     return (holds or confirms) and search.acts(offer.reply).against < 0.5
+
+
+def _operands(text: Text, origin: Origin) -> list[Operand]:
+    numbers = (number for number in plain_numbers(text) if not number.ordinal and number.values != (1,))
+    return [Operand(one.values[0], origin, bool(PERCENT.match(text.folded, one.span.end))) for one in numbers]
 
 
 def _derivations(search: Search, target: Target) -> dict[float, Derivation]:
     def work() -> dict[float, Derivation]:
         chat, operands, columns = search.chat, list[Operand](), dict[str, list[float]]()
         for text in (request.text for request in chat.requests[-3:] if search.trusts(target, request)):
-            for number in (number for number in plain_numbers(text) if not number.ordinal and number.values != (1,)):
-                operands.append(Operand(number.values[0], "user", bool(PERCENT.match(text.folded, number.span.end))))
+            operands += _operands(text, "user")
         operands = operands[-_MOST_OPERANDS:]
         for passage in (chat.state, *chat.results[-3:]):
             if search.trusts(target, passage) and len(passage.raw) < _LONG_RESULT:
@@ -232,9 +242,11 @@ def _derivations(search: Search, target: Target) -> dict[float, Derivation]:
                     if "id" not in split(key)
                 }
                 columns |= {key: numbers for key, numbers in numeric.items() if len(numbers) > 1}
-                if len(numbers := {number for some in numeric.values() for number in some}) <= _MOST_OPERANDS:
-                    origin: Origin = "state" if passage.origin == "state" else "tool"
-                    operands += [Operand(number, origin) for number in sorted(numbers)]
+                origin: Origin = "state" if passage.origin == "state" else "tool"
+                found = {Operand(number, origin) for some in numeric.values() for number in some}
+                prose = (read_prose(field) for field in passage.document.fields if passage.document.prose)
+                found |= {one for text in prose if is_prose(text.raw) for one in _operands(text, origin)}
+                operands += sorted(found) if len(found) <= _MOST_OPERANDS else []
         return derivations(operands, columns)
 
     return search.once(("derivations", target.slot.argument), work, lasting=True)

@@ -9,7 +9,7 @@ from ...base.progress import Report
 from ...core.calls import Call, Objection, Support, ToolSpec
 from ...core.evidence import Entry, Evidence
 from ...services.embedded.encoder import Encoder
-from .by_meaning import find_values, is_the_subject, messages_to_read, read_acts
+from .by_meaning import compare_records, find_values, is_the_subject, messages_to_read, read_acts, record_to_compare
 from .embeddings import Embeddings
 from .model.weights import Model, shipped
 from .scoring import SURE, UNFOUNDED, Action, Assessment, assess, assess_action, passes, supports_for
@@ -20,6 +20,7 @@ from .values.base import Target
 
 _NOTABLE = 0.15  # less doubt about the action than this gives no objection, wherever the slider is
 _SETTLED = 0.8  # a value this likely doesn't wait for the encoder
+_MOST_COMPARED = 4  # values whose records the encoder reads
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class Tracer:
         try:
             assessed = await self.with_meaning(search, assessed)
             action = assess_action(search)
-            if not _is_lost(assessed) and (unsure_values(assessed) or is_unsure(action.trees, action=True)):
+            if not _is_lost(assessed) and (unsure_values(search, assessed) or is_unsure(action.trees)):
                 action = await asyncio.to_thread(look_again, search, assessed, action, await self._embeddings.network())
         except ServiceError as error:
             notes = (f"Judged without the encoder, so nothing was matched by meaning. {error}",)
@@ -79,7 +80,10 @@ class Tracer:
             return assessed  # the call is held whatever the encoder says, so nobody waits for it
         await read_acts(search, self._embeddings)
         await find_values(search, self._embeddings, readable)
-        if search.meant or search.meant_acts:
+        for one in [one for one in unsure if one.features and one.probability < _SETTLED][:_MOST_COMPARED]:
+            if record := record_to_compare(one.target, one.sources):
+                await compare_records(search, self._embeddings, one.target, record)
+        if search.has_meanings:
             search.reconsider()
             assessed = await asyncio.to_thread(assess, search)
         for key, one in assessed.items():

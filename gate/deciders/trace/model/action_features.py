@@ -11,7 +11,7 @@ from ..text.negation import negated
 from ..text.speech_acts import asks, has, only_agrees, question_in
 from ..text.verbs import UNDOING, tool_verb, verbs_in
 from ..text.words import Span
-from .acts import Acts
+from .acts import Acts, only_looks
 from .weights import Features
 
 _RECENT = 12
@@ -25,6 +25,7 @@ def action_features(search: Search) -> Features:
     known = last.text.languages[0] in search.model.languages
     features = search.acts(last).named("last") | {
         "tool_acts": 2 if verb in UNDOING else bool(verb),
+        "tool_looks": only_looks(chat.tool, search.model),
         "calls_this_turn": chat.calls_this_turn,
         "first_request": len(chat.requests) == 1,
         "other_verb": known and verb in UNDOING and _wants_something_else(requests),

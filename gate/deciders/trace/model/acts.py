@@ -1,13 +1,16 @@
-"""What a sentence does, and which way the words around a mention point: the models that read words."""
+"""The models that read words: what a sentence does, which way a mention points, and whether a tool only looks."""
 
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from ....core.calls import ToolSpec
 from ..slots import side_of
 from ..text.languages import cue
 from ..text.speech_acts import asks, only_agrees, opens_with_yes, question_in, spans_of
-from ..text.verbs import verbs_in
-from ..text.words import Span, Text, split, unspaced
+from ..text.spelling import stem
+from ..text.verbs import READ, tool_verb, verbs_in
+from ..text.words import Span, Text, read, split, unspaced
 from .weights import Model
 
 MOST_SENTENCES = 24
@@ -101,6 +104,19 @@ def _leads(text: Text, span: Span, sentence: Span) -> list[str]:
         *(f"_ {' '.join(after[:count])}" for count in (1, 2, 3, 5)),
         *(f"{unit} … _" for unit in before[-4:]),
     ]
+
+
+def only_looks(tool: ToolSpec, model: Model) -> float:
+    """The probability that a tool has no side effect."""
+    return 1.0 if tool_verb(tool) == READ else model.effects.predict(tool_grams(tool.name, tool.description)).item(1)
+
+
+@lru_cache(maxsize=1024)
+def tool_grams(name: str, description: str) -> list[str]:
+    named, sentence = split(name[:80]), read(description[:600].rpartition("description: ")[2])
+    units = [stem(unit) for unit in _units(sentence, sentence.sentences[0])][:30]
+    ends = [f"^{stem(word)}" for word in (*named[:1], *units[:1])] + [f"{stem(word)}$" for word in named[-1:]]
+    return [*ends, *map(stem, named), *(gram for gram in _grams(units) if " " not in gram or not gram.isascii())]
 
 
 def side_grams(text: Text, span: Span, asked: Text | None) -> list[str]:

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from enum import IntFlag, auto
 from itertools import pairwise
 
+from ..describing import description, terms_in
 from ..passages import Passage
-from ..records import Record, tokens
+from ..records import Record, field_tokens
 from ..search import Search
 from ..slots import spelled
 from ..sources import Sources
@@ -35,9 +36,7 @@ class Tag(IntFlag):
 Excerpt = tuple[tuple[str, Tag], ...]  # stretches of text; a newline ends each message
 Marks = list[tuple[Span, Tag]]
 _BUDGET, _LONGEST_SENTENCE = 320, 240  # in letters
-_MESSAGES, _MOST_MARKS, _MOST_FIELDS = 16, 12, 7
-_NUMBER, _MOMENT = re.compile(r"-?\d{1,7}(?:\.\d+)?"), re.compile(r"\d{4}-\d\d-\d\d.*|\d\d:\d\d")
-_PLACES = ("first", "second", "third", "fourth", "fifth")
+_MESSAGES, _MOST_MARKS = 16, 12
 
 
 def action_excerpt(search: Search) -> Excerpt:
@@ -65,18 +64,18 @@ def value_excerpt(search: Search, target: Target, sources: Sources) -> Excerpt:
         found += [(span, Tag.RIVAL) for span in search.same_kind(target, message)[-_MOST_MARKS:]]
         if sources.nearest and sources.nearest.passage is message and sources.nearest.mention.strength:
             found.append((sources.nearest.mention.span, Tag.OWN | Tag.LOOSE))
-        for word in message.text.content[:150] if record else ():
-            if not own.isdisjoint(said := tokens(word.text)):
-                found.append((word.span, Tag.OWN | Tag.LOOSE))
+        for span, said in terms_in(search, message) if record else ():
+            if not own.isdisjoint(said):
+                found.append((span, Tag.OWN | Tag.LOOSE))
             elif not others.isdisjoint(said):
-                found.append((word.span, Tag.RIVAL | Tag.LOOSE))
+                found.append((span, Tag.RIVAL | Tag.LOOSE))
         return [(span, tag) for span, tag in found if tag != Tag.RIVAL or (span, Tag.OWN) not in found]
 
     described = f" ({_opening(slot.description, 45)})" if slot.description else ""
     shown = _words(target.value) if slot.options and target.value.isascii() else _opening(target.value, 60)
     question = f"{_words(search.call.tool)}: {_words(slot.name)}{described} = {shown}"
     remarks = {"found": listed or sources.known, "default": sources.default, "computed": sources.derived}
-    details = _description(record, target.value) if record else [word for word, applies in remarks.items() if applies]
+    details = description(record, target.value) if record else [word for word, applies in remarks.items() if applies]
     question += f" ({', '.join(details)})" if details else ""
     messages = {*_spoken(search), *(one.passage for one in (*sources.said[:1], sources.offered) if one)}
     trusted = sorted((one for one in messages if search.trusts(target, one)), key=lambda one: one.at)
@@ -104,29 +103,10 @@ def _mentions(search: Search, targets: list[Target], message: Passage, tag: Tag)
 def _telling_tokens(record: Record) -> tuple[set[str], set[str]]:
     """The words that not every record of the list has: this one's, and those that only others have."""
     own, *others = (
-        {token for _, text in one.fields for token in tokens(text[:80])}
+        {token for _, text in one.fields for token in field_tokens(text[:80])}
         for one in (record, *(other for other in record.group.records if other is not record))
     )
     return own - set.intersection(own, *others), set().union(*others) - own
-
-
-def _description(record: Record, value: str) -> list[str]:
-    """What sets a record apart. The model can't compare figures, so it is told which are the lowest and the highest."""
-    parts = []
-    for key, text in dict.fromkeys(record.fields):
-        column = {other for one in record.group.records for name, other in one.fields if name == key}
-        if text == value or (len(column) == 1 and len(record.fields) > 3) or split(key)[-1:] == ["id"]:
-            continue
-        ranked, ends = list[str](), ("earliest", "latest")
-        if all(map(_NUMBER.fullmatch, column)):
-            ranked, ends = sorted(column, key=float), ("lowest", "highest")
-        elif all(map(_MOMENT.fullmatch, column)):
-            ranked = sorted(column)
-        rank = ends[text == ranked[-1]] if len(ranked) > 1 and text in (ranked[0], ranked[-1]) else ""
-        label = _words(key) if ranked or text in ("True", "False") else ""
-        parts.append(" ".join(filter(None, (rank, label, _opening(text.replace(value, ""), 45)))))
-    place = "last" if record.position == record.group.size - 1 else "".join(_PLACES[record.position :][:1])
-    return [*parts[:_MOST_FIELDS], f"{place or 'one'} of {record.group.size}"]
 
 
 def _chat(search: Search, messages: list[Passage], marks_in: Callable[[Passage], Marks]) -> Iterator[tuple[str, Tag]]:
@@ -166,7 +146,8 @@ def _ranked(marks: dict[Passage, Marks]) -> Iterator[tuple[float, Passage, Span]
             worth += (4 if user else 2.5 * asks) * (age == 0) + user + asks / 2 - min(age, 6) / 4
             centre = inside[0][1].start if inside else sentence.start
             start = max(sentence.start, min(centre - _LONGEST_SENTENCE // 2, sentence.end - _LONGEST_SENTENCE))
-            if worth > 0 or age < 2:
+            numbering = not (user or inside) and sentence.end - sentence.start < 4
+            if (worth > 0 or age < 2) and not numbering:
                 yield worth, message, Span(start, min(sentence.end, start + _LONGEST_SENTENCE))
         seen |= {(message.origin, tag) for _, tag in marks[message]}
 

@@ -2,12 +2,11 @@
 
 from math import log2
 
-from ..parse.positions import picked
 from ..search import Search
 from ..slots import content_words, spelled
 from ..sources import Said
 from ..text.negation import negated
-from ..text.speech_acts import asks, has, spans_of
+from ..text.speech_acts import asks, has
 from ..text.spelling import stem
 from ..text.words import unspaced
 from ..values.base import Target
@@ -30,12 +29,10 @@ def of_later_messages(search: Search, target: Target, since: int) -> Features:
             "rival": recency(request),
             "rival_at": request.at,
             "rival_message_change": search.acts(request).change,
-            "rival_opens_with_no": any(span.start == 0 for span in spans_of("no", text)),
             "rival_labelled": any(target.slot.fits(text.around(rival, 2)) for rival in rivals),
             "rival_side": max(side_agreement(search, target, request, rival) for rival in rivals),
             "rival_answers_question": asks_for(search, target, request.answers),
             "rival_also": has("also", text, text.sentence(rivals[-1])),
-            "rival_is_position": picked(text) is not None,
             "rival_rest": log2(1 + sum(not any(map(word.span.overlaps, rivals)) for word in search.rest(request))),
         }
     last, recent = later[-1], later[-2 * RECENT :]
@@ -47,7 +44,6 @@ def of_later_messages(search: Search, target: Target, since: int) -> Features:
         features |= {
             "unexplained_change": search.acts(unexplained).change,
             "unexplained_recency": recency(unexplained),
-            "unexplained_names": unexplained_names(search, unexplained),
             "unexplained_rest": log2(1 + len(search.rest(unexplained))),
             # "Anything else?" has no word that could be a new value.
             "unexplained_values": min(3, sum(not search.model.acts.tells(w.text) for w in search.rest(unexplained))),

@@ -6,7 +6,7 @@ from math import log2
 from ..aims import aim_at
 from ..parse.positions import picked, position_of
 from ..search import Search
-from ..slots import Slot, side_of
+from ..slots import Slot
 from ..sources import Listed, Said, Sources
 from ..text.speech_acts import asks, has, only_agrees, question_in
 from ..text.verbs import READ, UNDOING, tool_verb, verbs_in
@@ -16,6 +16,7 @@ from ..values.moments import Date, TimeOfDay
 from ..values.names import Name
 from ..values.quantities import Amount
 from .action_features import verb_features
+from .acts import only_looks
 from .context import (
     RECENT,
     asks_for,
@@ -27,29 +28,31 @@ from .context import (
     unexplained_names,
 )
 from .later_features import of_earlier_calls, of_later_messages, of_later_offers, of_the_correction
+from .twins import twin_features
 from .weights import Features
 
 _CLEAR_MARGIN = 0.05
-_AGAINST = ("rival_anywhere", "negated", "negated_loosely", "shared", "ends_before_start", "labelled_for_another")
-_NEW_NAMES = ("later_names", "later_offer_names", "new_name_repeated", "unexplained_names")
+_MISPLACED = ("shared", "labelled_for_another", "ends_before_start", "crossed_bounds")
+_AGAINST = ("rival_anywhere", "negated", "negated_loosely", *_MISPLACED)
+_NEW_NAMES = ("later_names", "later_offer_names", "new_name_repeated")
 
 
 def value_features(search: Search, target: Target, sources: Sources) -> Features:
     features = _of_the_value(search, target, sources)
     if sources.said:
-        features |= _of_the_mention(search, target, sources.said)
+        features |= _of_the_mention(search, target, sources.said) | twin_features(search, target, sources.said[0])
     if sources.offered:
         features |= _of_the_offer(search, target, sources.offered)
     if listed := sources.listed:
         key, whole = split(listed.hit.fields[0].key), listed.hit.mention.span == (0, len(listed.hit.text.folded))
-        features |= listed.choice.features() | {
+        features |= listed.choice.features() | search.meant_records.get(target.key, {})
+        features |= {
             "result": recency(listed.passage),
             "result_whole_field": whole,
             "result_alone": sources.alone,
             "agreed_line_lead": listed.choice.line_lead * _agreement(search),
             "result_superseded": _is_superseded(search, target, listed),
             "result_key": 2 if key == target.slot.name_words else target.slot.fits(key),
-            "result_side": target.slot.side * side_of(key),
             "takes_every": any(has("every", request.text) for request in search.chat.requests[-2:]),
             "took_every": any(has("every", request.text) for request in search.chat.requests[-2 * RECENT :]),
         }
@@ -90,6 +93,7 @@ def is_plain(features: Features) -> bool:
         has[f"{part}_{act}"] for part in ("sentence", "then", "tail") for act in ("decline", "withdraw", "change")
     )
     opposed = turned > 0.3 or min(has["side"], has["date_side"], has["lone_side"] / 2, has["aim"]) < -0.3
+    opposed = opposed or has["twin_label"] < 0
     return has["said"] == 1 and bool(has["said_plainly"]) and not opposed and not any(has[name] for name in _AGAINST)
 
 
@@ -120,6 +124,7 @@ def _of_the_value(search: Search, target: Target, sources: Sources) -> Features:
         "required": slot.required,
         "in_array": slot.listed,
         "tool_acts": 0 if verb == READ else 2 if verb else 1,
+        "tool_looks": only_looks(search.chat.tool, search.model),
         "default": {"default": 3, "open": 2, "implied": 1}.get(sources.default or "", 0),
         "state": bool(sources.known),
         "derived": 0 if not sources.derived else 2 if sources.derived.origin == "user" else 1,
@@ -129,9 +134,12 @@ def _of_the_value(search: Search, target: Target, sources: Sources) -> Features:
     if slot.side and not any("return" in other.name_words for other in search.chat.slots[:20]):
         # The way back of a round trip has its places the other way round.
         features["way_back"] = any(has("back", request.text) for request in search.chat.requests[-2 * RECENT :])
-    if isinstance(target, Date) and slot.side:
-        ends = [one for one in search.targets[:20] if isinstance(one, Date) and one.slot.side == -slot.side]
-        features["ends_before_start"] = any((target.dates[0] - one.dates[0]).days * slot.side < 0 for one in ends)
+    if slot.named("replacing"):  # "tofu rather than chicken" rules out no `old_ingredient`
+        features["replaces"] = slot.side
+    elif slot.side and (own := target.magnitude) is not None and not slot.named("identifier"):
+        ends = (one.magnitude or 0 for one in opposites(search, target))
+        crossed = "ends_before_start" if isinstance(target, Date) else "crossed_bounds"
+        features[crossed] = any((own - other) * slot.side < 0 for other in ends)
     return features
 
 
@@ -153,9 +161,7 @@ def _of_the_mention(search: Search, target: Target, said: list[Said]) -> Feature
         "said_plainly": mention.how in ("exact", "value", "alias", "spelling", "sound"),
         "said_by_meaning": mention.how in ("translation", "paraphrase", "name", "option", "flag"),
         "paired_with_rival": paired_with_rival(search, target, passage, rivals),
-        "said_in_list": together != span,
         "said_often": len(said) > 1,
-        "said_overlap": max((m.strength for m in search.matches(target, passage) if m.how == "overlap"), default=0),
         "negated": target.negatable and search.is_negated(target, passage, span),
         "negated_loosely": target.negatable and search.is_negated(target, passage, span, reach=2),
         "labelled": slot.fits(text.around(span, 2)),
@@ -234,11 +240,8 @@ def _of_the_offer(search: Search, target: Target, offered: Said) -> Features:
         "offered_plainly": offered.mention.how in ("exact", "value", "alias"),
         "offer_asks": asks(text),
         "offer_in_question": asks(text) and question_in(text).holds(span),
-        "offer_asks_for_more": has("also", text, question_in(text)),
         "offer_rivals": min(3, len(rivals)),
         "offer_aim": aim_at(search, offer, span.start),
-        "offer_paired_with_rival": paired_with_rival(search, target, offer, rivals),
-        "offer_negated": target.negatable and search.is_negated(target, offer, span),
         "offer_side": side_agreement(search, target, offer, span),
         "offer_values": search.once(
             ("values", offer), lambda: min(4, len(set().union(*search.claims(offer).values())))
@@ -251,7 +254,6 @@ def _of_the_offer(search: Search, target: Target, offered: Said) -> Features:
         "reply_rest": log2(1 + len(search.rest(reply))),
         "offer_entries": min(3, position_of(text, span, rivals)[1]),
         "since_points": any(has("that", one.text) and search.acts(one).request > 0.4 for one in since),
-        "since_names": max((unexplained_names(search, one) for one in since), default=0),
         "since_agree": max((acts.agree for acts in later), default=0),
         "since_request": max((acts.request for acts in later), default=0),
     }

@@ -12,6 +12,7 @@ from unicode_rbnf.engine import RbnfError
 
 from ....language.folding import LETTER, any_of, fold
 from ..text.languages import Languages, cue, has_cues, listed, valued
+from ..text.spelling import inflects_names
 from ..text.words import Span, Text, remembered, unspaced
 
 _DIGITS = re.compile(r"\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+")
@@ -153,7 +154,7 @@ def _word_at(text: Text, at: int) -> tuple[str, int] | None:
     """A number's word as the vocabulary has it, and where it ends in the text."""
     words = _vocabulary(text.languages)[0]
     found, whole = words.match(text.folded, at), _LETTERS.match(text.folded, at)
-    if whole and not has_cues(text.languages):
+    if whole and inflects_names(text) and (len(whole[0]) >= 7 or not has_cues(text.languages)):
         complete = found and (found.end() >= whole.end() or words.fullmatch(text.folded, found.end(), whole.end()))
         if not complete and (base := _uninflected(whole[0], text.languages)):
             return base, whole.end()

@@ -81,7 +81,8 @@ def _are_minutes(text: Text, number: Number, position: int) -> bool:
     gap = text.folded[position : number.span.start]
     joined = gap in ("", " ", "-") or (not has_cues(text.languages) and len(gap) <= 4 and gap.strip().isalpha())
     adjacent = number.span.start >= position and joined
-    return adjacent and 0 < number.whole < 60 and (counter is None or counter[0] in "分분")
+    article = number.spelled and number.whole == 1 and not counter  # "19 Uhr ein"
+    return adjacent and 0 < number.whole < 60 and not article and (counter is None or counter[0] in "分분")
 
 
 def _time(text: Text, span: Span, hour: int, minutes: int, *, firm: bool) -> Time:

@@ -29,14 +29,14 @@ _SPACED_WORD = re.compile(rf"[^\W\d_{UNSPACED}]+")
 _SAMPLE = 600
 # CLDR gives these their numbers, months and places.
 _WITHOUT_CUES = (
-    "af", "am", "az", "be", "bg", "bn", "ca", "cy", "et", "eu", "fa", "gu", "hr", "hy", "is", "ka", "kk", "km", "kn",
-    "lt", "lv", "mk", "ml", "mn", "mr", "ms", "my", "ne", "pa", "si", "sk", "sl", "sq", "sr", "sw", "ta", "te", "tl",
-    "ur", "uz",
+    "af", "am", "az", "be", "bg", "bn", "ca", "cy", "et", "eu", "fa", "gl", "gu", "hr", "hy", "is", "ka", "kk", "km",
+    "kn", "lt", "lv", "mk", "ml", "mn", "mr", "ms", "my", "ne", "pa", "si", "sk", "sl", "sq", "sr", "sw", "ta", "te",
+    "tl", "ur", "uz",
 )  # fmt: skip
 # Other tables that serve a language: under another name, in its other script, or of one that it is easily taken for.
 _RELATED = {
     "sr": ("sr_Latn", "hr"), "hr": ("sr_Latn", "sl"), "sl": ("hr",), "tl": ("fil", "es"), "ms": ("id",), "mk": ("bg",),
-    "bg": ("mk",), "af": ("nl",), "sk": ("cs",),
+    "bg": ("mk",), "af": ("nl",), "sk": ("cs",), "gl": ("pt", "es"),
 }  # fmt: skip
 
 
@@ -159,12 +159,15 @@ def language_of_chat(texts: list[str]) -> str:
     sample, best = " ".join(text[:_SAMPLE] for text in texts)[: 2 * _SAMPLE], _likeliest(tally)
     words = len(_SPACED_WORD.findall(sample))
     runner_up = max((count for language, count in tally.items() if language != best), default=0)
-    clear = tally[best] >= words / (4 if best == "en" else 0.9) and tally[best] >= runner_up + (best != "en") * 3
+    # "A", "in" and "am" are words of many languages, so a few of them don't make a message English.
+    plain = best == "en" and sample.isascii()
+    clear = tally[best] >= words / (2 if plain else 0.9) and tally[best] >= runner_up + (1 if plain else 3)
     if clear and best not in ("ru", "ar", "hi"):  # other languages share their scripts
         return best
     if words >= 2:
         guess, probability = _identify(sample)
-        plausible = probability >= (0.7 if best == "en" else 0.4) and tally[best] < words * 1.2
+        least = 0.4 if not plain else 0.7 if tally else 0.45
+        plausible = probability >= least and (tally[best] < words * 1.2 or best == "hi")
         if guess not in table("cues") and (plausible or (probability >= 0.85 and best != "en")):
             return guess
         tally[guess] += round(8 * probability) * (guess in table("cues"))

@@ -64,8 +64,13 @@ def same_word(said: str, wanted: str, text: Text, *, name: bool) -> bool:
         return True
     if not name and stem(said) == stem(wanted):
         return True
-    inflects = text.foreign and not (name and text.languages[0] in _UNINFLECTED)
-    return _mistyped(said, wanted) or (inflects and inflected(said, wanted, text))
+    return _mistyped(said, wanted) or (
+        (inflects_names(text) if name else text.foreign) and inflected(said, wanted, text)
+    )
+
+
+def inflects_names(text: Text) -> bool:
+    return text.languages[0] not in _UNINFLECTED
 
 
 def _umlauts(word: str) -> str:

@@ -48,7 +48,12 @@ class Target:
     @property
     def is_code(self) -> bool:
         """Whether the value names one thing, so that it can't be in a result by chance."""
-        return self.slot.name_words[-1:] in (["id"], ["ids"], ["number"])
+        return self.slot.name_words[-1:] in (["id"], ["ids"], ["number"], ["no"])
+
+    @property
+    def magnitude(self) -> float | None:
+        """What values of this kind are ordered by, if anything."""
+        return None
 
     def find(self, text: Text, *, loose: bool) -> list[Mention]:
         """People's words are read loosely; data must have the value as it is."""

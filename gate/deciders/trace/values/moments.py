@@ -12,13 +12,14 @@ from ..parse.measures import durations_in
 from ..parse.stretches import stretches_in
 from ..parse.times import times_in
 from ..passages import Chat
-from ..records import tokens
+from ..records import is_prose, tokens
 from ..slots import Slot
 from ..text.languages import has_cues
 from ..text.speech_acts import has, spans_of
 from ..text.verbs import READ, tool_verb
-from ..text.words import How, Mention, Span, Text, occurrences
+from ..text.words import How, Mention, Span, Text, cover, occurrences
 from .base import EmbeddingQuery, Target
+from .quantities import plain_numbers
 
 _SHIFT = re.compile("(?:ほど|だけ|くらい)?(?:(早[くめ]|前倒)|遅[くらめ]|後ろ)")
 _NEAR_DAYS = {-1: ("yesterday",), 0: ("today", "tonight"), 1: ("tomorrow",), 2: ("the day after tomorrow",)}
@@ -28,6 +29,10 @@ class Date(Target):
     def __init__(self, slot: Slot, chat: Chat, dates: tuple[date, ...]) -> None:
         super().__init__(slot, chat)
         self.dates = dates
+
+    @property
+    def magnitude(self) -> float:
+        return self.dates[0].toordinal()
 
     @cached_property
     def anchors(self) -> list[list[str]]:
@@ -40,6 +45,11 @@ class Date(Target):
             spans = [day.span for day in dates_in(text) if day.firm and day.readings and day.span in spans]
         counted = [*self._counted(text), *self._bounded(text)] if loose and not spans else []
         return [Mention(span, "value") for span in spans] or [Mention(span, "implied") for span in counted]
+
+    def find_in_field(self, key: str, text: Text) -> list[Mention]:
+        """A mail says "on Friday" as a user does. Nothing is counted from it, since that would ground most days."""
+        said = find_date(self.dates[0], text, self.chat.calendar) if is_prose(text.raw) else []
+        return self.find(text, loose=False) or [Mention(span, "implied") for span in said]
 
     def _bounded(self, text: Text) -> Iterator[Span]:
         """Where the text names a stretch that the call spans. One day of "next week", by itself, is a guess."""
@@ -54,6 +64,10 @@ class Date(Target):
     def _counted(self, text: Text) -> Iterator[Span]:
         """Where the text counts days from today or from a known date: "in two weeks", "the day after"."""
         for day in (day for day in dates_in(text) if day.weekday == self.dates[0].weekday() and not day.past):
+            # A look-up may take "Friday's sales" for the Friday that has been.
+            bygone = tool_verb(self.chat.tool) == READ and 0 < (self.chat.calendar.today - self.dates[0]).days < 7
+            if bygone and not day.following and (has("bygone", text) or text.folded.startswith("'s", day.span.end)):
+                yield day.span
             # "From March 20 until the Sunday"
             if self.slot.side > 0 and any(
                 self._is_known(self.dates[0] - timedelta(n), shifted=True) for n in range(1, 7)
@@ -132,11 +146,25 @@ class TimeOfDay(Target):
                 spans += [span] if any(self.minutes - seconds / 60 in time.minutes for time in times) else []
         counted = self._counted(text) if loose and not spans else []
         found = [Mention(span, "value") for span in spans] or [Mention(span, "implied") for span in counted]
-        # Where the words for "half past" and "quarter to" are unknown, the hour before or after is a sign of them.
-        vague = self.minutes % 60 in (15, 30, 45) and not has_cues(text.languages)
-        hours = (time for time in times if vague and not time.firm)
-        near = (time.span for time in hours if any(abs(self.minutes - at) <= 30 for at in time.minutes))
-        return found or [Mention(span, "partial", 0.7) for span in near]
+        return found or list(self._resembling(text) if loose and text.foreign and text.languages[0] != "ja" else ())
+
+    def find_in_field(self, key: str, text: Text) -> list[Mention]:
+        return self.find(text, loose=is_prose(text.raw))
+
+    def _resembling(self, text: Text) -> Iterator[Mention]:
+        """Where the words for "past" and "to" are unknown: the hour and the minutes side by side, or the hour alone."""
+        hour, minute = divmod(self.minutes, 60)
+        numbers = plain_numbers(text)[:20]
+        for number in (number for number in numbers if 0 < number.whole <= 24):
+            ahead = (number.whole - hour) % 12
+            wanted, (start, end) = {0: minute, 1: 60 - minute}.get(ahead), number.span
+            beside = [
+                one.span for one in numbers if one.whole == wanted and one.span.overlaps(Span(start - 9, end + 9))
+            ]
+            if minute and beside and beside[0] != number.span:
+                yield Mention(cover([number.span, beside[0]]), "partial", 0.9)
+            elif minute % 15 == 0 and ahead <= bool(minute):
+                yield Mention(number.span, "partial", 0.7)
 
     def _counted(self, text: Text) -> Iterator[Span]:
         """Where the text counts from the call's own start or a result's time: "for 90 minutes", "an hour later"."""

@@ -15,9 +15,9 @@ from ..parse.measures import unit_named, units
 from ..parse.places import Place, airport, find_place, names_another, places_in, places_named, well_known_places
 from ..records import tokens
 from ..slots import Slot, content_words
-from ..text.languages import common, english, has_cues
+from ..text.languages import common, english
 from ..text.phrases import find_alias, find_phrase, find_sound, translates
-from ..text.spelling import romanised, same_word, synonyms
+from ..text.spelling import inflects_names, romanised, same_word, synonyms
 from ..text.verbs import READ, tool_verb, verbs_in
 from ..text.words import How, Mention, Span, Text, cover, occurrences, split, unspaced
 from .base import EmbeddingQuery, Target
@@ -157,14 +157,13 @@ class Name(Target):
             return found
         ways = (self._aliases, self._sounds, self._implied, self._scattered)
         found = next(filter(None, (way(text) for way in ways)), [])
-        return (
-            found if has_cues(text.languages) or any(m.margin >= 0 for m in found) else found + self._resembling(text)
-        )
+        vague = inflects_names(text) and text.languages[0] not in ("ja", "zh", "ko")
+        return found + self._resembling(text) if vague and all(m.margin < 0 for m in found) else found
 
     def _resembling(self, text: Text) -> list[Mention]:
         """Where a language's endings and its spelling of foreign names are unknown: the words most like the name."""
         wanted, found = romanised("".join(self._words)), list[Mention]()
-        for at in range(min(len(text.words), 80) if len(wanted) >= 4 and not self.value[0].isdigit() else 0):
+        for at in range(min(len(text.words), 80) if len(wanted) >= 3 and not self.value[0].isdigit() else 0):
             span = cover([word.span for word in text.words[at : at + len(self._words)]])
             said = romanised(text.folded[span.start : span.end])
             likeness = max(Indel.normalized_similarity(said[: len(wanted) + more], wanted) for more in (0, 1, 2))

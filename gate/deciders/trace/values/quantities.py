@@ -22,6 +22,7 @@ from .base import EmbeddingQuery, Target
 
 _SMALL = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _SOUTH_OR_WEST = re.compile(r"(?:° ?)?(?:s|w|south|west)\b")
+_SERIAL = re.compile(r"\d{6,}(?<!00)")
 _LONG_FRACTION = re.compile(r"-?\d+\.\d{3,}")
 _CENTS = re.compile(r" ?(?:cent|pence|grosz|копе|kurus|セント)")
 _MONEY = re.compile(r" ?(?:€|euros?|dollars?|pounds?|franken|reais e|euros? (?:e|et|con)) ?")
@@ -63,6 +64,15 @@ class Amount(Target):
         about = set(split(f"{slot.name} {slot.description[:300]}"))
         self._about, self._sizes = {word.removesuffix("s") for word in about}, sizes_named(about)
 
+    @property
+    def magnitude(self) -> float:
+        return self.number
+
+    @property
+    def is_code(self) -> bool:
+        """Also a long run of digits that is no round sum, whatever its argument is called."""
+        return super().is_code or bool(_SERIAL.fullmatch(self.value))
+
     def _is(self, value: float) -> bool:
         return value == self.number or (isinstance(value, float) and math.isclose(value, self.number, rel_tol=1e-12))
 
@@ -70,6 +80,10 @@ class Amount(Target):
         """Whether the number is this one with fewer decimals, and no more than a tenth away from it."""
         step = 10 ** -len(self.value.partition(".")[2])
         return self._is(value) or (value % 1 != 0 and abs(value - self.number) < min(step, abs(value) / 10))
+
+    @cached_property
+    def kind(self) -> tuple[object, ...]:
+        return (*self.key[:3], self.is_code and len(self.value))
 
     @cached_property
     def anchors(self) -> list[list[str]]:
@@ -124,7 +138,7 @@ class Amount(Target):
             return values + [value / 100 for value in values]
         if self._about & {"cent", "pence", "minor"} and not (unit and unit[0].startswith(("cent", "pence"))):
             return [value * 100.0 for value in values]
-        if number.spelled and values[0] < 1 and re.search(r"percent|%|\b100\b", self.slot.about):
+        if number.spelled and values[0] < 1 and re.search(r"percent|%|\b100\b|brightness|volume", self.slot.about):
             return [values[0] * 100.0]  # "a quarter of the users"
         return values + [-value for value in values if _SOUTH_OR_WEST.match(text.folded, after)]
 
@@ -145,6 +159,8 @@ class Amount(Target):
     def same_kind_spans(self, text: Text) -> list[Span]:
         # "One" is also an article or a pronoun, so it takes a unit to make it a rival.
         numbers = [n for n in plain_numbers(text) if not n.ordinal]
+        if self.is_code:  # "the fifteen" is no other customer number
+            numbers = [n for n in numbers if abs(len(str(n.whole)) - len(self.value)) <= 1]
         numbers = [n for n in numbers if not (n.spelled and n.values == (0,))]  # Vietnamese "no" is also zero
         return [n.span for n in numbers if not (n.spelled and n.values == (1,)) or self._one_of(text, n)]
 

@@ -22,7 +22,7 @@ from .corpus import Sample
 WEIGHTS = {"airline": 3, "airline-runs": 2, "bfcl-turns": 3, "written": 4, "shipped": 4, "scripted": 2}
 WEIGHTS |= {"when2call-calls": 3, "bfcl-calls": 3, "chats": 4, "forks": 0.35}
 # A call has several values, and few are bad. These bring a bad value's odds to where the shipped thresholds hold it.
-BAD = {"stale": 1.6, "early": 1.8, "unchosen": 1.1, "added": 2.0, "swapped": 1.6, "invented": 1.5, "bad": 1.5}
+BAD = {"stale": 2.0, "early": 1.8, "unchosen": 1.1, "added": 3.0, "swapped": 1.6, "invented": 2.0, "bad": 1.5}
 # Some files give every good call a bad twin that no feature tells from it. At full weight, both would be held.
 THINNED = {
     "argument_roles": 0.15,

@@ -13,7 +13,7 @@ from tests.support.tracing import runs, trace
     ("said", "language"),
     [
         ("Cât mai am în contul de economii?", "ro"),
-        ("Gosoda larwm am saith y bore i mi", "cy"),
+        ("Hvernig er færðin á heiðinni í dag?", "is"),
         ("भोलि काठमाडौंमा पानी पर्छ कि पर्दैन?", "ne"),
         ("Am I in a meeting at 9?", "en"),
     ],

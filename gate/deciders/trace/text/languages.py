@@ -159,9 +159,10 @@ def language_of_chat(texts: list[str]) -> str:
     sample, best = " ".join(text[:_SAMPLE] for text in texts)[: 2 * _SAMPLE], _likeliest(tally)
     words = len(_SPACED_WORD.findall(sample))
     runner_up = max((count for language, count in tally.items() if language != best), default=0)
-    # "A", "in" and "am" are words of many languages, so a few of them don't make a message English.
     plain = best == "en" and sample.isascii()
-    clear = tally[best] >= words / (2 if plain else 0.9) and tally[best] >= runner_up + (1 if plain else 3)
+    # "A", "in" and "am" are words of many languages, so beside accents they don't make a message English.
+    in_english = plain or (best == "en" and any(len(word) > 2 for word in common(("en",)) & {*fold(sample).split()}))
+    clear = tally[best] >= words / (4 if in_english else 0.9) and tally[best] >= runner_up + 3 * (not in_english)
     if clear and best not in ("ru", "ar", "hi"):  # other languages share their scripts
         return best
     if words >= 2:

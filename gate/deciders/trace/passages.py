@@ -77,6 +77,12 @@ class Chat:
         tool = self.tool.for_argument(argument)
         return [p for p in self.results[-latest:] if tool.trusts_source("tool", p.call.tool if p.call else "")]
 
+    @cached_property
+    def argument_names(self) -> list[str]:
+        """All that the schema has, in its order."""
+        properties = self.tool.schema.get("properties")
+        return list(map(str, properties)) if isinstance(properties, dict) else []
+
     @property
     def calls_this_turn(self) -> int:
         """Since the user last spoke, up to three."""

@@ -8,14 +8,14 @@ from .model.network import Network
 from .scoring import SURE, UNFOUNDED, Action, Assessment
 from .search import Search
 
-_LOST, _SURE, _SURE_WHEN_WARY = 0.04, 0.9, 0.97  # beyond these, a second look seldom changes a verdict
+_LOST, _SETTLED, _SETTLED_WHEN_WARY = 0.04, 0.9, 0.97  # beyond these, a second look seldom changes a verdict
 _MOST_VALUES = 8  # a reading takes some 30 ms
 
 
 def is_unsure(trees: float | None, situation: tuple[str, ...] = ("action",)) -> bool:
     """Of the trees' probability, which is None where a rule has answered."""
     wary = "action" in situation or "twin" in situation  # the trees know least of these
-    return trees is not None and _LOST < trees < (_SURE_WHEN_WARY if wary else _SURE)
+    return trees is not None and _LOST < trees < (_SETTLED_WHEN_WARY if wary else _SETTLED)
 
 
 def unsure_values(search: Search, assessed: dict[object, Assessment]) -> list[Assessment]:

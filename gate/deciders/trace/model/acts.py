@@ -9,7 +9,7 @@ from ..slots import side_of
 from ..text.languages import cue
 from ..text.speech_acts import asks, only_agrees, opens_with_yes, question_in, spans_of
 from ..text.spelling import stem
-from ..text.verbs import READ, tool_verb, verbs_in
+from ..text.verbs import READ, own_description, tool_verb, verbs_in
 from ..text.words import Span, Text, read, split, unspaced
 from .weights import Model
 
@@ -113,7 +113,7 @@ def only_looks(tool: ToolSpec, model: Model) -> float:
 
 @lru_cache(maxsize=1024)
 def tool_grams(name: str, description: str) -> list[str]:
-    named, sentence = split(name[:80]), read(description[:600].rpartition("description: ")[2])
+    named, sentence = split(name[:80]), read(own_description(description))
     units = [stem(unit) for unit in _units(sentence, sentence.sentences[0])][:30]
     ends = [f"^{stem(word)}" for word in (*named[:1], *units[:1])] + [f"{stem(word)}$" for word in named[-1:]]
     return [*ends, *map(stem, named), *(gram for gram in _grams(units) if " " not in gram or not gram.isascii())]

@@ -15,6 +15,7 @@ from ..search import Search
 from ..slots import spelled
 from ..sources import Sources
 from ..text.speech_acts import question_in
+from ..text.verbs import own_description
 from ..text.words import Span, split, unspaced
 from ..values.base import Target
 from .acts import read_sentences
@@ -91,8 +92,8 @@ def _words(name: str) -> str:
 
 
 def _opening(text: str, letters: int) -> str:
-    """Of its first sentence, on one line. Descriptions that begin by naming their system are read from after that."""
-    first = re.split(r"\. |。", " ".join(text[:600].rpartition("description: ")[2].split()))[0]
+    """Of its first sentence, on one line."""
+    first = re.split(r"\. |。", " ".join(own_description(text).split()))[0]
     return first[: letters if first.isascii() else letters * 2 // 3]
 
 

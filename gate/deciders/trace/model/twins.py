@@ -17,8 +17,7 @@ _FAR = 6  # words
 def twin_features(search: Search, target: Target, said: Said) -> Features:
     if not (twins := _twins(search, target, said)):
         return {}
-    (lead, twin, span), properties = twins[0], search.chat.tool.schema.get("properties")
-    order = list(properties) if isinstance(properties, dict) else []
+    (lead, twin, span), order = twins[0], search.chat.argument_names
     places = [order.index(one.slot.argument) if one.slot.argument in order else 0 for one in (target, twin)]
     in_order = (places[0] < places[1]) == (said.mention.span < span)
     return {"twins": len(twins), "twin_label": lead, "twin_order": 1 if in_order else -1}

@@ -216,10 +216,7 @@ def _counterpart(search: Search, target: Target) -> float:
 
 def _labelled_for_another(search: Search, target: Target, text: Text, span: Span) -> bool:
     """In "2 bedrooms", 2 is not the number of baths."""
-    properties = search.chat.tool.schema.get("properties")
-    if not isinstance(properties, dict):
-        return False
-    others = [Slot("", str(name), None, {}, False) for name in list(properties)[:30] if name != target.slot.name]
+    others = [Slot("", name, None, {}, False) for name in search.chat.argument_names[:30] if name != target.slot.name]
     following = [word.text for word in text.after(span) if word.span.start <= span.end + 1]
     # A label before the value counts only where the call gives that argument: "the password is x".
     leading = [word.text for word in text.before(span, 2) if text.clause(span).holds(word.span)]

@@ -22,6 +22,11 @@ def _patterns() -> dict[str, re.Pattern[str]]:
     }
 
 
+def own_description(description: str) -> str:
+    """Its start, less any words about the system that the tool belongs to."""
+    return description[:600].rpartition("description: ")[2]
+
+
 def tool_verb(tool: ToolSpec) -> str:
     """READ for a tool that looks or thinks, ACT or a key of english.toml's [verbs] for one that acts, and else ""."""
     return READ if tool.read_only else _verb(tool.name, tool.description[:600])

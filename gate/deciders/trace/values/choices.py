@@ -262,7 +262,6 @@ class Flag(Target):
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:
         labels = (" ".join(content_words(self.slot.name_words)), "" if self._restated else " ".join(self._hints[:8]))
         # To the encoder, "bedrooms" is near to "furnished", but nearer still to the tool's other arguments.
-        properties = self.chat.tool.schema.get("properties")
-        others = (word for name in (properties if isinstance(properties, dict) else ()) for word in split(str(name)))
+        others = (word for name in self.chat.argument_names for word in split(name))
         topic = [word for word in content_words([*sorted(self.chat.tool_words), *others]) if word not in self._name]
         return EmbeddingQuery("flag", tuple(filter(None, labels)) or (self.slot.name,), (), tuple(topic[:20]))

@@ -48,8 +48,9 @@ class Date(Target):
 
     def find_in_field(self, key: str, text: Text) -> list[Mention]:
         """A mail says "on Friday" as a user does. Nothing is counted from it, since that would ground most days."""
-        said = find_date(self.dates[0], text, self.chat.calendar) if is_prose(text.raw) else []
-        return self.find(text, loose=False) or [Mention(span, "implied") for span in said]
+        if (found := self.find(text, loose=False)) or not is_prose(text.raw):
+            return found
+        return [Mention(span, "implied") for span in find_date(self.dates[0], text, self.chat.calendar)]
 
     def _bounded(self, text: Text) -> Iterator[Span]:
         """Where the text names a stretch that the call spans. One day of "next week", by itself, is a guess."""

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Python doesn't count the vowel signs of Indic scripts as letters.
 LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])"
+_ENDING = r"[\w\u0900-\u0963\u0970-\u0dff]*"
 _IS_LETTER = re.compile(LETTER).match
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0655\u200b\u00ad]")
 # Every script's digits are the same digits.
@@ -30,6 +31,6 @@ def any_of(phrases: Iterable[str]) -> re.Pattern[str]:
         start = f"(?<!{LETTER})" if _IS_LETTER(phrase[0]) else ""
         end = f"(?!{LETTER})" if _IS_LETTER(phrase.rstrip("*")[-1:]) else ""
         # Wide character classes are slow to compile, so the phrases share their edges.
-        groups.setdefault((start, end), []).append(re.escape(phrase).replace(r"\*", r"\w*"))
+        groups.setdefault((start, end), []).append(re.escape(phrase).replace(r"\*", _ENDING))
     ordered = sorted(groups.items(), key=lambda group: bool(group[0][1]))
     return re.compile("|".join(f"{start}(?:{'|'.join(some)}){end}" for (start, end), some in ordered) or "(?!)")

@@ -18,6 +18,19 @@ from tests.support.tracing import chat, result, runs, support, trace
         ("お米を2キログラム", "weight", "In grams.", 2000, 2),
         ("Set a timer for three quarters of an hour", "minutes", "", 45, 15),
         ("Log 2h45 for today", "hours", "", 2.75, 2),
+        ("Add 3/4 cup of sugar", "quantity", "", 0.75, 4),
+        ("Add 1 ½ spoons of salt", "quantity", "", 1.5, 0.5),
+        ("Resize it to 1280x720", "height", "", 720, 72),
+        ("Parts for my '09 Malibu", "year", "", 2009, 2019),
+        ("Inflation for 2015-22", "end_year", "", 2022, 2021),
+        ("Show the notes of v4.2.7", "version", "", "4.2.7", "4.2"),
+        ("Track parcel 5300 8127 46", "tracking_number", "", "5300812746", "5300812747"),
+        ("Dim the living room", "room", "", "living_room", "dining_room"),
+        ("I need new brake pads", "part", "", "brake_pad", "brake_disc"),
+        ("The flat has 940 sq ft", "from_unit", "", "square_foot", "square_meter"),
+        ("I hold a Mexican passport", "passport", "ISO code of the country.", "MX", "ES"),
+        ("It slows by -2 meters per second", "acceleration", "", -2, 2),
+        ("Visit the Beach Park Apartments", "property", "", "Beach Park Apartments", "Northridge Apartments"),
         ("A loan over 25 years", "term_months", "", 300, 25),
         ("Pause it for half a year", "months", "", 6, 12),
         ("半年だけ休止して", "months", "", 6, 1),
@@ -72,6 +85,22 @@ async def test_a_price_may_not_be_rounded():
 )
 async def test_words_that_describe_a_value_do_not_give_it(said, key, value):
     assert not (await support(said, value, key)).grounded
+
+
+@pytest.mark.parametrize("today", ["20230929", "2023-09-29", "29.9.2023"])
+async def test_the_chat_may_give_today_in_any_format(today):
+    assert (await support(f"Show tomorrow's jobs, today is {today}", "2023-09-30", "date", state={})).grounded
+
+
+async def test_a_name_that_the_user_spelled_with_underscores_is_not_matched_loosely():
+    assert not (await support("Drop user_accounts", "user_account", "table", name="drop_table")).grounded
+
+
+@pytest.mark.parametrize(("code", "passes"), [(1, False), (2, True)])
+async def test_a_gloss_names_its_option_although_the_tools_description_has_it_too(code, passes):
+    schema = {"enum": [1, 2], "description": "'1' represents cleaning service, and '2' represents ironing service."}
+    about = "Get the id of a service, such as cleaning or ironing."
+    assert (await support("Who does ironing?", code, "service", schema, description=about)).grounded is passes
 
 
 async def test_a_word_may_be_an_identifier():

@@ -2,11 +2,15 @@
 
 import pytest
 
+from gatechat.gate.core.calls import Call, ToolSpec
+from gatechat.gate.core.evidence import Evidence
 from gatechat.gate.deciders.trace.parse.dates import dates_in
 from gatechat.gate.deciders.trace.parse.numbers import numbers_in
 from gatechat.gate.deciders.trace.passages import read_message
+from gatechat.gate.deciders.trace.tracer import Tracer
 from gatechat.gate.language.folding import fold
-from tests.support.tracing import runs, trace
+from gatechat.gate.services.embedded.encoder import Encoder
+from tests.support.tracing import STATE, chat, runs, trace
 
 
 @pytest.mark.parametrize(
@@ -16,6 +20,9 @@ from tests.support.tracing import runs, trace
         ("Hvernig er færðin á heiðinni í dag?", "is"),
         ("भोलि काठमाडौंमा पानी पर्छ कि पर्दैन?", "ne"),
         ("Am I in a meeting at 9?", "en"),
+        ("Are cardiologul vreun loc liber pe 20 mai?", "ro"),
+        ("Trebam let za Prag iz Zagreba trećeg rujna", "hr"),
+        ("Radi li sutra neki dermatolog?", "hr"),
     ],
 )
 def test_a_few_shared_words_or_a_shared_script_do_not_settle_the_language(said, language):
@@ -60,7 +67,37 @@ def test_other_words_are_not_taken_for_numbers_or_dates(said):
         ("Despiértame mañana a las nueve menos diez, por favor", "time", "08:50", "09:50"),
         ("Proszę przenieść moje spotkanie na piętnastego października", "date", "2026-10-15", "2026-10-16"),
         ("Trag den Termin bitte um 18 Uhr ein", "time", "18:00", "18:01"),
+        ("Réveille-moi à sept heures moins vingt", "time", "06:40", "07:20"),
+        ("Apunta el sopar de divendres a les nou del vespre", "time", "21:00", "20:45"),
+        ("Najdi mi prosím let do Říma na 20. 6. 2026", "date", "2026-06-20", "2026-06-02"),
+        ("Kādi lidojumi ir uz Parīzi 8. jūlijā?", "date", "2026-07-08", "2026-06-08"),
+        ("Колико кошта лет из Ниша за Атину 3. октобра?", "date", "2026-10-03", "2026-11-03"),
+        ("Autót bérelnék Debrecenben május 4-től 8-ig", "end_date", "2026-05-08", "2026-05-09"),
+        ("Leia Haapsalus korter 7.–9. augustiks", "end_date", "2026-08-09", "2026-08-19"),
+        ("शनिवारी पुण्याहून नाशिकला जाणाऱ्या बस दाखव", "date", "2026-03-07", "2026-03-08"),
+        ("سفارش شماره ۷۴۸۲۱۵ الان کجاست؟", "order", 748215, 748215000),
+        ("أرسل رسالة لمريم", "recipient", "Maryam", "Fatima"),
     ],
 )
 async def test_an_inflected_value_passes_and_another_does_not(said, key, good, bad):
     assert [runs(await trace(said, {key: value}, name="find")) for value in (good, bad)] == [True, False]
+
+
+@pytest.mark.model
+async def test_the_encoder_reads_a_figure_that_the_parsers_cannot_and_tells_it_from_its_neighbours():
+    rows = [
+        ("Sháním černé boty do dvou tisíc", "max_price", 2000, (3000, 2500, 20000)),
+        ("Keress repülőjegyet két főre", "passengers", 2, (3, 12)),
+        ("Mándalle corenta e cinco euros a Uxía", "amount", 45, (40, 44, 54)),
+        ("یه هتل می‌خوام، ورود سوم دسامبر", "check_in", "2026-12-03", ("2026-12-04", "2026-11-03", "2024-12-03")),
+        ("Навиј ми аларм за десет до шест ујутру", "time", "05:50", ("06:10", "05:45")),
+    ]
+    tracer = Tracer(encoder := Encoder())
+    try:
+        for said, key, good, others in rows:
+            tool = ToolSpec("find", schema={"required": [key]})
+            calls = (Call("find", {key: value}) for value in (good, *others))
+            verdicts = [runs(await tracer.trace(Evidence(chat(said), STATE), call, tool)) for call in calls]
+            assert verdicts == [True] + [False] * len(others), said
+    finally:
+        await encoder.close()

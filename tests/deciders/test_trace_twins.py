@@ -28,6 +28,19 @@ async def test_values_without_roles_pass_in_either_order(arguments):
     assert runs(await trace("What is the sum of 17 and 45?", arguments, name="calculate_sum"))
 
 
+@pytest.mark.parametrize(
+    ("said", "first", "last", "others"),
+    [
+        ("Find a flat from 12 to 19 July", "arrival", "departure", {}),
+        ("Find a ferry from Oslo to Kiel, 12 to 19 July", "departure", "arrival", {"from": "Oslo", "to": "Kiel"}),
+    ],
+)
+async def test_a_stay_begins_with_the_arrival_and_a_journey_ends_with_it(said, first, last, others):
+    orders = (("2026-07-12", "2026-07-19"), ("2026-07-19", "2026-07-12"))
+    verdicts = [await trace(said, {first: one, last: other} | others, name="find") for one, other in orders]
+    assert list(map(runs, verdicts)) == [True, False]
+
+
 async def test_a_new_date_may_come_before_the_old_one():
     moved = {"old_date": "2026-05-12", "new_date": "2026-05-05"}
     assert runs(await trace("Move my visit from May 12 to May 5", moved, name="reschedule_visit"))

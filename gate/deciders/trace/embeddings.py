@@ -17,8 +17,8 @@ from .text.words import Mention, Span, Text, cover, remembered, unspaced
 from .values.base import EmbeddingQuery
 
 _MOST_VECTORS = 20_000  # 30 MB
-_MOST_SPANS = 32
-_MOST_LEAD = 0.3
+_MOST_SPANS, _LONGEST_FIGURE = 32, 4  # the second in words
+_MOST_LEAD, _PER_WORD = 0.3, 0.035
 _LEAST_SYNONYM = 0.6
 _EVERYDAY = (
     "thing", "person", "place", "name", "time", "please", "today", "good", "number", "work", "word", "go", "buy", "yes",
@@ -53,6 +53,24 @@ def _phrases(text: Text) -> list[Span]:
         cover([a, b]) for a, b in pairwise(singles) if 0 <= b.start - a.end <= 4 and text.clause(a) == text.clause(b)
     ]
     return list(dict.fromkeys([*singles[: _MOST_SPANS - 10], *text.clauses()[:6], *pairs]))[:_MOST_SPANS]
+
+
+def _candidates(query: EmbeddingQuery, text: Text, taken: list[Span]) -> list[Span]:
+    if query.how == "figure":  # "twenty-two" may hold a "twenty" that the parsers have read
+        runs = (
+            cover([word.span, last.span])
+            for at, word in enumerate(text.words[:_MOST_SPANS])
+            for last in text.words[at : at + _LONGEST_FIGURE]
+        )
+        free = (
+            run
+            for run in runs
+            if not any(map(run.overlaps, query.settled)) and text.clause(run) == text.clause(Span(run.start, run.start))
+        )
+        return [run for run in free if not any(span.holds(run) for span in taken)]
+    spans = (*_phrases(text), *(text.sentences[:4] if query.how == "paraphrase" else ()))
+    apart = query.rivals or query.how == "name"
+    return [s for s in spans if not any(t.holds(s) or (apart and t.overlaps(s)) for t in taken)]
 
 
 class Embeddings:
@@ -122,12 +140,7 @@ class Embeddings:
 
         Raises ServiceError if the encoder can't be had.
         """
-        spans = [
-            s
-            for s in (*_phrases(text), *(text.sentences[:4] if query.how == "paraphrase" else ()))
-            if not any(t.holds(s) or ((query.rivals or query.how == "name") and t.overlaps(s)) for t in taken)
-        ]
-        if not spans:
+        if not (spans := _candidates(query, text, taken)):
             return [], []
         # The encoder may read a capital as the mark of a name: it knows "fenster" for a window, but only "Fahrrad".
         written = [text.quote(span).strip() for span in spans]
@@ -148,6 +161,11 @@ class Embeddings:
         general = likeness[:, options:].max(axis=1, initial=0) > np.maximum(own, others)
         for_own, for_others = own + np.minimum(own - others, _MOST_LEAD), others + np.minimum(others - own, _MOST_LEAD)
         for_own[general | (own <= others)] = for_others[general | (others <= own)] = 0
+        if query.how == "figure":  # "twenty" is no figure of its own in "twenty-two", nor "pay twenty" another one
+            length = _PER_WORD * np.array([len(phrase.split()) for phrase in said])
+            touching = np.array([[span.overlaps(other) for other in spans] for span in spans])
+            for_own[own + length < (touching * (others + length)).max(axis=1)] = 0
+            return [mention for mention in _nearest(for_own, spans, query) if mention.margin >= 0], []
         return _nearest(for_own - max(0, for_others.max() - for_own.max()) / 2, spans, query), _nearest(
             for_others, spans, query
         )

@@ -115,7 +115,7 @@ class Chat:
         for text in (*texts, *(request.text for request in reversed(self.requests[-_RECENT:])), self.system.text):
             for today in _TODAY.finditer(text.folded):
                 rest = read(text.folded[today.end() : today.end() + 50], text.languages)
-                found = as_dates(rest, "", date.today())
+                found = as_dates(rest, "", date.today(), firm=False)
                 if found and found[0].start <= 24 and re.search(r"\d{4}", rest.folded[: found[0].end]):
                     yield found[1][0]
 

@@ -14,7 +14,7 @@ from .search import Search
 from .sources import Barred, Reason, Said, Sources, sources_of
 from .text.speech_acts import asks, has, only_agrees, passes_word_on, question_in
 from .text.verbs import READ, tool_verb
-from .text.words import How
+from .text.words import BY_MEANING, How
 from .values.base import Blank, Target
 from .values.free_text import FreeText
 from .values.identifiers import NEARBY
@@ -29,7 +29,7 @@ _AGAINST = ("opening_decline", "last_withdraw", "verb_withdraw", "withdrawn_earl
 _NOTES: dict[How, str] = {
     "spelling": "in another form", "sound": "in another script", "alias": "under another name", "implied": "implied",
     "code": "as a code", "partial": "only in part", "overlap": "by overlap", "learned": "in other words",
-    "open": "left open", **dict.fromkeys(("translation", "name", "paraphrase", "option", "flag"), "by meaning"),
+    "open": "left open", **dict.fromkeys(BY_MEANING, "by meaning"),
 }  # fmt: skip
 
 

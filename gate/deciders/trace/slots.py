@@ -14,6 +14,7 @@ from .text.spelling import stem
 from .text.words import split
 
 _DEEPEST = 24
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Slot:
     role: Role = "fact"
     marked: Role | None = None
     inner: bool = False  # a fact inside composed text, or a folder on a path
+    of_a_stay: bool = False  # which begins with the arrival, where a journey ends with it
 
     @property
     def description(self) -> str:
@@ -79,7 +81,7 @@ class Slot:
 
     @cached_property
     def side(self) -> int:
-        return side_of(self.name_words)
+        return side_of(self.name_words) * (-1 if self.of_a_stay else 1)
 
 
 def side_of(words: list[str]) -> int:
@@ -101,7 +103,22 @@ def content_words(words: list[str]) -> list[str]:
 
 def slots_of(call: Call, tool: ToolSpec) -> list[Slot]:
     slots = _walk(Slot("", "", call.arguments, tool.schema, True), tool, 0)
-    return [replace(one, role=one.marked or inferred_role(tool, one.name, one.value, one.schema)) for one in slots]
+    stay = _ends_of_a_stay(tool)
+    return [
+        replace(
+            one,
+            role=one.marked or inferred_role(tool, one.name, one.value, one.schema),
+            of_a_stay=one.name in stay and bool(_DATE.fullmatch(spelled(one.value))),
+        )
+        for one in slots
+    ]
+
+
+def _ends_of_a_stay(tool: ToolSpec) -> list[str]:
+    """An arrival that the schema lists before its departure, with no origin or destination beside them."""
+    names = (str(name) for name in _table(tool.schema.get("properties")))
+    sided = [name for name in names if side_of([word for word in split(name) if word not in ("min", "max")])]
+    return sided if len(sided) == 2 and "arriv" in sided[0].lower() and "depart" in sided[1].lower() else []
 
 
 def _walk(slot: Slot, tool: ToolSpec, depth: int) -> Iterator[Slot]:

@@ -10,7 +10,7 @@ from ..slots import Slot
 from ..sources import Listed, Said, Sources
 from ..text.speech_acts import asks, has, only_agrees, question_in
 from ..text.verbs import READ, UNDOING, tool_verb, verbs_in
-from ..text.words import Mention, Span, Text, split
+from ..text.words import BY_MEANING, Mention, Span, Text, split
 from ..values.base import Target
 from ..values.moments import Date, TimeOfDay
 from ..values.names import Name
@@ -147,7 +147,7 @@ def _of_the_mention(search: Search, target: Target, said: list[Said]) -> Feature
     (passage, mention), slot = said[0], target.slot
     # The training data's matches by meaning are loose ones within a language. A translation is as good as the word.
     translated = mention.how in ("translation", "name", "option") and passage.text.foreign == target.value.isascii()
-    if translated and mention.margin >= _CLEAR_MARGIN:
+    if mention.how == "figure" or (translated and mention.margin >= _CLEAR_MARGIN):
         mention = Mention(mention.span, "alias")
     text, span, rivals = passage.text, mention.span, search.rivals(target, passage)
     sentence, together = text.sentence(span), search.list_around(target, passage, span)
@@ -159,7 +159,7 @@ def _of_the_mention(search: Search, target: Target, said: list[Said]) -> Feature
         "said": recency(passage),
         "said_margin": mention.margin,
         "said_plainly": mention.how in ("exact", "value", "alias", "spelling", "sound"),
-        "said_by_meaning": mention.how in ("translation", "paraphrase", "name", "option", "flag"),
+        "said_by_meaning": mention.how in BY_MEANING,
         "paired_with_rival": paired_with_rival(search, target, passage, rivals),
         "said_often": len(said) > 1,
         "negated": target.negatable and search.is_negated(target, passage, span),

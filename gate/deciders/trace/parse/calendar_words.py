@@ -13,7 +13,7 @@ from ..text.words import Span, Text, unspaced
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800, "month": 2592000, "year": 31536000}
-_OWN_ENDING = re.compile("(?<=[^ ]{4})(?:[aeiаяе]|[aeiu]s|ur|ი)$")
+_OWN_ENDING = re.compile("(?<=[^ ]{4})(?:[aeiаяе]|[aeiuj]s|ur|ი|(?<=[bб])[aeае][rр])$")
 _MORE_UNITS = {"night": "day", "nights": "day", "泊": "day", "晚": "day", "박": "day", "時間": "hour", "mins": "minute"}
 _MORE_UNITS |= {"yr": "year", "yrs": "year", "secs": "second"}
 
@@ -101,9 +101,7 @@ def calendar_words(languages: Languages) -> CalendarWords:
     return CalendarWords(
         terms_of(months, endings=endings),
         terms_of(weekdays, endings=endings or languages[0] in ("de", "en")),
-        terms_of(
-            days | valued("days", languages), endings=languages[0] in ("tr", "fi", "hu") or not has_cues(languages)
-        ),
+        terms_of(days | valued("days", languages), endings=languages[0] in ("tr", "fi", "hu")),
         terms_of(valued("holidays", languages)),
         {unit: terms_of(words, endings=True) for unit, words in stretches.items()},
         terms_of(units, endings=not has_cues(languages)),

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from ....language.folding import LETTER
 from ..text.languages import cue, has_cues
 from ..text.words import Span, Text, cover, remembered
 from .calendar_words import calendar_words
@@ -15,11 +16,12 @@ Reading = tuple[int | None, int | None, int | None]  # year, month, day
 
 _NUMERIC = re.compile(
     r"(?<![\d./-])(?:(?P<y>\d{4})(?:[-/.] ?(?P<m>\d\d?)[-/.] ?(?P<d>\d\d?)|-?(?P<m2>[01]\d)(?P<d2>[0-3]\d))"
-    r"|(?P<a>\d\d?)(?P<mark>[-/.])(?P<b>\d\d?)(?:(?P=mark)(?P<year>\d{4}|\d\d)|(?P<dot>\.))?)(?![\d/]|[.-]\d)"
+    r"|(?P<a>\d\d?)(?P<mark>[-/.]|\. (?=\d\d?\.))(?P<b>\d\d?)"
+    r"(?:(?P=mark)(?P<year>\d{4}|\d\d)|(?P<dot>\.))?)(?![\d/]|[.-]\d)"
 )
 _LINK = re.compile(r"[ ,.-]{0,3}(?:(?:day of|of|in|the|de|del|di|d'|ngay|nam|года?|r) ?)?")
 _ANY_LINK = re.compile(r"[ ,.-]{0,3}(?:[^\W\d]{1,3}[ '])?")
-_RANGE = re.compile(r"[ .]{0,2}(?:[-~〜]|\w{1,7}(?: \w{1,3})?) ?")
+_RANGE = re.compile(rf"[ .]{{0,2}}(?:[-~〜]|['-]?{LETTER}{{1,7}}(?: {LETTER}{{1,3}})?) ?")
 _ASIAN = {"年": 0, "년": 0, "月": 1, "월": 1, "日": 2, "일": 2, "号": 2, "號": 2}
 _WEEKEND = re.compile(r"week-?end|wochenende|fi[nm] de semana|週末|周末|주말|выходны|hafta ?sonu")
 _MONTH_END = re.compile(r"end of (?:the|this) month|月末|月底|월말|monatsende|fin (?:du|de) m[oe]i?s")
@@ -168,10 +170,14 @@ def find_date(wanted: date, text: Text, calendar: Calendar) -> list[Span]:
     return spans + [Span(*found.span()) for found in ends]
 
 
-def as_dates(value: Text, hint: str, today: date) -> tuple[Span, tuple[date, ...]] | None:
+def as_dates(value: Text, hint: str, today: date, *, firm: bool = True) -> tuple[Span, tuple[date, ...]] | None:
     """The date that a value spells out. `hint`, from the schema, may settle whether the day or the month is first."""
     for day in dates_in(value):
-        readings = [reading for reading in day.readings if day.firm or day.span == (0, len(value.folded))]
+        readings = [
+            reading
+            for reading in day.readings
+            if day.firm or day.span == (0, len(value.folded)) or (reading[0] and not firm)
+        ]
         if len(readings) == 2 and (order := re.search(r"(dd.mm)|mm.dd", hint.lower())):
             readings = [readings[1] if order[1] else readings[0]]
         found = []

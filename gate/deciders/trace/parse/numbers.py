@@ -11,7 +11,7 @@ from unicode_rbnf import RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
 from ....language.folding import LETTER, any_of, fold
-from ..text.languages import Languages, cue, has_cues, listed, valued
+from ..text.languages import Languages, cue, listed, valued
 from ..text.spelling import inflects_names
 from ..text.words import Span, Text, remembered, unspaced
 
@@ -24,6 +24,9 @@ _FRACTION = re.compile(r" (?:(and a half)|(?:point|komma|virgule|coma|przecinek)
 _SCALES = (10**2, 10**3, 10**4, 10**5, 10**6, 10**7, 10**8, 10**9)
 _POINT_LANGUAGES = {"en", "ja", "zh", "ko", "th", "he", "hi", "ar"}
 _LONGEST = 40  # digits; more than that is no quantity
+
+
+_engine = lru_cache(maxsize=4)(RbnfEngine.for_language)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ def _spellings(language: str) -> tuple[dict[str, float], dict[str, float]]:
     ordinals: dict[str, float] = {}
     if language not in RbnfEngine.get_supported_languages():
         return cardinals, ordinals
-    engine = RbnfEngine.for_language(language)
+    engine = _engine(language)
     public = [name for name, rules in engine.rulesets.items() if not rules.is_private]
 
     def spell(number: int, kinds: str) -> Iterator[str]:
@@ -72,6 +75,12 @@ def _spellings(language: str) -> tuple[dict[str, float], dict[str, float]]:
     if language == "zh":
         cardinals = {word: value for word, value in cardinals.items() if len(word) == 1}
     return cardinals, ordinals
+
+
+@lru_cache(maxsize=4096)
+def in_english(number: float) -> str:
+    whole = _engine("en").format_number(int(number)).text
+    return whole if number % 1 == 0 else f"{whole} and a half" if number > 1 else "half"
 
 
 def _is_compound(word: str, known: dict[str, float]) -> bool:
@@ -154,7 +163,7 @@ def _word_at(text: Text, at: int) -> tuple[str, int] | None:
     """A number's word as the vocabulary has it, and where it ends in the text."""
     words = _vocabulary(text.languages)[0]
     found, whole = words.match(text.folded, at), _LETTERS.match(text.folded, at)
-    if whole and inflects_names(text) and (len(whole[0]) >= 7 or not has_cues(text.languages)):
+    if whole and inflects_names(text) and len(whole[0]) >= 7:  # shorter words resemble too many others
         complete = found and (found.end() >= whole.end() or words.fullmatch(text.folded, found.end(), whole.end()))
         if not complete and (base := _uninflected(whole[0], text.languages)):
             return base, whole.end()
@@ -250,7 +259,7 @@ def _signed(text: Text, span: Span, values: tuple[float, ...]) -> Number:
     folded = text.folded
     lead = folded[max(0, span.start - 12) : span.start]
     if sign := re.search(
-        r"(?:(?<![\w)/-])-[$€£¥]?|\b(?:minus|negative|moins|menos|минус|eksi) |マイナス|零下|영하 ?)$", lead
+        r"(?:(?<![\w)/.-])-[$€£¥]?|\b(?:minus|negative|moins|menos|минус|eksi) |マイナス|零下|영하 ?)$", lead
     ):
         return Number(Span(span.start - len(sign[0]), span.end), tuple(-value for value in values))
     ordinal = re.compile(r"(?:st|nd|rd|th|er|eme|e|o|-?го|-?е|-?й)\b|番目|つ目|번째").match(folded, span.end)

@@ -11,6 +11,7 @@ from .numbers import Number, numbers_in
 
 _DIGITAL = re.compile(r"(?<![\d:.+])([0-2]?\d)([:.h])([0-5]\d)(?::\d\d(?:\.\d+)?)?(?!\d|[.:]\d)")
 _MERIDIEM = re.compile(r" ?([ap])\.?m\b\.?")
+_LESS = re.compile(" (?:menos|moins|meno|παρα|fara|без|kem|kurang) ")  # "nueve menos diez" is 8:50
 _NOON = 720
 
 
@@ -65,6 +66,8 @@ def _around_hour(text: Text, number: Number, following: list[Number]) -> Time | 
         start, minutes, firm = before.start(), int(words.before.meaning(before[0])), True
     elif past := _starting_at(words.past.pattern, text, end):
         end, minutes, firm = past.end(), int(words.past.meaning(past[0])), True
+    elif following and 0 < following[0].whole < 30 and _LESS.fullmatch(text.folded, end, following[0].span.start):
+        end, minutes, firm = following[0].span.end, -following[0].whole, True
     elif (
         following and _are_minutes(text, following[0], end) and (firm or (number.spelled and following[0].whole >= 10))
     ):

@@ -35,8 +35,8 @@ _WITHOUT_CUES = (
 )  # fmt: skip
 # Other tables that serve a language: under another name, in its other script, or of one that it is easily taken for.
 _RELATED = {
-    "sr": ("sr_Latn", "hr"), "hr": ("sr_Latn", "sl"), "sl": ("hr",), "tl": ("fil", "es"), "ms": ("id",), "mk": ("bg",),
-    "bg": ("mk",), "af": ("nl",), "sk": ("cs",), "gl": ("pt", "es"),
+    "sr": ("sr_Latn", "hr", "mk", "bg"), "hr": ("sr_Latn", "sr", "sl"), "sl": ("hr", "sr"), "tl": ("fil", "es"),
+    "ms": ("id",), "mk": ("bg", "sr"), "bg": ("mk", "sr"), "af": ("nl",), "sk": ("cs",), "gl": ("pt", "es"),
 }  # fmt: skip
 
 
@@ -162,7 +162,8 @@ def language_of_chat(texts: list[str]) -> str:
     plain = best == "en" and sample.isascii()
     # "A", "in" and "am" are words of many languages, so beside accents they don't make a message English.
     in_english = plain or (best == "en" and any(len(word) > 2 for word in common(("en",)) & {*fold(sample).split()}))
-    clear = tally[best] >= words / (4 if in_english else 0.9) and tally[best] >= runner_up + 3 * (not in_english)
+    enough = max(words / 4, 3 * (words > 5)) if in_english else words / 0.9
+    clear = tally[best] >= enough and tally[best] >= runner_up + 3 * (not in_english)
     if clear and best not in ("ru", "ar", "hi"):  # other languages share their scripts
         return best
     if words >= 2:
@@ -178,8 +179,10 @@ def language_of_chat(texts: list[str]) -> str:
 
 @lru_cache(maxsize=1024)
 def _identify(sample: str) -> tuple[str, float]:
-    language, probability = _identifier().classify(sample.encode(errors="replace"))
-    return language, float(probability)
+    """Close relatives share the probability, and their tables too, so it counts for all of them together."""
+    ranked = dict(_identifier().rank(sample.encode(errors="replace")))
+    best = max(ranked, key=ranked.__getitem__)
+    return best, float(sum(ranked.get(language, 0) for language in (best, *_RELATED.get(best, ()))))
 
 
 @cache

@@ -8,7 +8,7 @@ from anyascii import anyascii
 from ....language.folding import fold
 from ..parse.codes import other_names
 from ..parse.measures import find_duration
-from .spelling import romanised, same_word, sounds_like, synonyms
+from .spelling import CLITIC, romanised, same_word, sounds_like, synonyms
 from .words import Mention, Span, Text, Word, cover, occurrences, split, unspaced
 
 _PARTICLE = re.compile("から|まで|です|さん|[のでにはへをがとも]")
@@ -72,13 +72,17 @@ def find_sound(wanted: list[str], text: Text) -> list[Mention]:
             spans += [span for span in _stretches(word) if _reads(text, span, whole)][:1]
         if len(run) == len(wanted) and not "\u3041" <= word.text[0] <= "\u309f":
             for order in (wanted, wanted[::-1]):
-                if all(sounds_like(said.text, one, text) for said, one in zip(run, order, strict=True)):
+                if all(_sounds_like(said.text, one, text) for said, one in zip(run, order, strict=True)):
                     spans.append(cover([said.span for said in run]))
         elif not latin and any(
             romanised("".join(said.text for said in text.words[at : at + 2])) == romanised(one) for one in whole
         ):
             spans.append(word.span)
     return [Mention(span, "sound") for span in dict.fromkeys(spans)]
+
+
+def _sounds_like(said: str, wanted: str, text: Text) -> bool:
+    return any(sounds_like(form, wanted, text) for form in {said, CLITIC.sub("", said)})
 
 
 def _stretches(word: Word) -> list[Span]:

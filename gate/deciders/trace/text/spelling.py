@@ -14,7 +14,7 @@ from .words import Text, unspaced
 _UNINFLECTED = {"en", "es", "fr", "it", "pt", "nl", "de", "id", "vi", "sv", "da", "no"}
 _AGGLUTINATING = {"tr", "fi", "hu", "et", "az", "kk", "lt"}  # whose endings are long
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ers?|ors?|ed|es|ly|(?<!s)s|e|y|ations?|ate[ds]?|ions?|al|able)$")
-_CLITIC = re.compile("^(?:[وف]?(?:[بکل]?ال|لل|[بل])|و|ו?[בלמה])(?=..)")
+CLITIC = re.compile("^(?:[وف]?(?:[بکل]?ال|لل|[بل])|و|ו?[בלמה])(?=..)")
 _VOWELS = "aeiouyаеиоуыэюяьіїєαεηιουως"
 KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
 _KANA = KATAKANA | {ord("ー"): None}
@@ -59,7 +59,7 @@ def same_word(said: str, wanted: str, text: Text, *, name: bool) -> bool:
     if (
         said == wanted + "s"
         or _umlauts(said) == _umlauts(wanted)
-        or _CLITIC.sub("", said) in (wanted, _CLITIC.sub("", wanted))
+        or CLITIC.sub("", said) in (wanted, CLITIC.sub("", wanted))
     ):
         return True
     if not name and stem(said) == stem(wanted):

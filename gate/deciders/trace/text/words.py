@@ -18,13 +18,14 @@ from .languages import Languages, common, cue, small_talk
 T = TypeVar("T")
 How = Literal[
     "exact", "value", "alias", "spelling", "sound", "implied",  # found, in one form or another
-    "partial", "overlap", "translation", "paraphrase", "name", "option", "flag",  # found to a degree
+    "partial", "overlap", "translation", "paraphrase", "name", "option", "flag", "figure",  # found to a degree
     "learned", "code", "default", "open",
 ]  # fmt: skip
+BY_MEANING: tuple[How, ...] = ("translation", "paraphrase", "name", "option", "flag", "figure")  # the encoder's
 # The strength from which a match of degree counts as a mention. The model is told how far above or below it lies.
 _ENOUGH: dict[How, float] = {
     "partial": 0.74, "overlap": 0.6, "translation": 0.69, "paraphrase": 0.55, "name": 0.77, "option": 0.52,
-    "flag": 0.62,
+    "flag": 0.62, "figure": 0.82,
 }  # fmt: skip
 
 _WORD = re.compile(

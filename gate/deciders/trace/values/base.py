@@ -23,6 +23,7 @@ class EmbeddingQuery:
     labels: tuple[str, ...]
     rivals: tuple[str, ...] = ()
     topic: tuple[str, ...] = ()  # what every option is about, so that "a room" asks for no suite
+    settled: tuple[Span, ...] = ()  # what the parsers have read, and no phrase may touch
 
 
 class Target:

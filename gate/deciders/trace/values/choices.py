@@ -107,7 +107,11 @@ class Option(Target):
         counts = Counter(stem(word) for some in words.values() for word in set(some))
         own = {o: [w for w in content_words(some) if counts[stem(w)] == 1 < len(w)] for o, some in words.items()}
         shared = {stem(word) for word in (*self.chat.tool_words, *self.slot.name_words, *english("generic"))}
-        return {o: [w for w in some if stem(w) not in shared or w in split(o)[:1]] for o, some in own.items()}
+        return {o: [w for w in some if stem(w) not in shared or w in self._leading(o)] for o, some in own.items()}
+
+    def _leading(self, option: str) -> tuple[str, ...]:
+        """The first word of an option, and of its gloss. A tool's description may well list these."""
+        return (*split(option)[:1], *split(self._meanings.get(option, ""))[:1])
 
     def _named(self, option: str, text: Text, loose: bool) -> list[Mention]:
         gloss = self._meanings.get(option, "")
@@ -143,7 +147,9 @@ class Option(Target):
             found = self._named(option, text, True)
             found = found or [Mention(s, "implied") for s in find_words(self._distinctive[option], text)]
             # To a tool that checks, "check my balance" names no checking account.
-            own = {word for word in self.chat.tool_words if not word.startswith(tuple(split(option)))}
+            own = {
+                word for word in self.chat.tool_words if not word.startswith((*split(option), *self._leading(option)))
+            }
             self._seen[option, text] = [m for m in found if text.folded[m.span.start : m.span.end] not in own]
         return self._seen[option, text]
 

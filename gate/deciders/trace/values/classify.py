@@ -64,7 +64,8 @@ def targets_of(slot: Slot, chat: Chat) -> list[Target]:
         return [_amount(slot, chat, slot.value)]
     if moment := _moment(slot, chat, value):
         return moment
-    if number and not (slot.named("identifier") and len(value) > 2):
+    serial = slot.name_words[-1:] == ["number"] and len(value) > 6
+    if number and not serial and not (slot.named("identifier") and len(value) > 2):
         return [_amount(slot, chat, float(number[1].replace(",", "")))]
     return [_textual(slot, chat, value)]
 

@@ -7,9 +7,10 @@ from functools import cached_property
 from ....language.folding import fold
 from ..parse.measures import find_duration
 from ..records import tokens
+from ..text.phrases import find_phrase
 from ..text.verbs import READ, tool_verb
 from ..text.words import How, Mention, Span, Text, occurrences, quotations_in, remembered, split
-from .base import Target
+from .base import EmbeddingQuery, Target
 
 NEARBY = (".", "..", "./", "../", "~", "/")  # folders that a look-up may always try
 _TOKEN = re.compile(r"[a-z0-9+#][a-z0-9@._/:+#=?&%~-]*[a-z0-9]")
@@ -36,7 +37,8 @@ class Identifier(Target):
     @cached_property
     def _forms(self) -> set[str]:
         wanted = fold(self.value)
-        return {wanted, re.sub(r"^(?:https?://(?:www\.)?|www\.|\./|[#@])|(?<=.)/$", "", wanted)} - {""}
+        bare = re.sub(r"^(?:https?://(?:www\.)?|www\.|\./|[#@])|(?<=.)/$", "", wanted)
+        return {wanted, bare, re.sub(r"^(?=\d+\.\d)", "v", wanted)} - {""}
 
     @cached_property
     def kind(self) -> tuple[object, ...]:
@@ -60,6 +62,16 @@ class Identifier(Target):
             implied += [span for span in occurrences(fold(self.value), text) if _SUFFIX.match(text.folded, span.end)]
         return [Mention(span, "implied") for span in implied]
 
+    @cached_property
+    def _words(self) -> str:
+        """Of a value such as living_room, where the argument's name doesn't ask for an exact one."""
+        worded = re.fullmatch(r"[a-z]{2,20}(?:_[a-z]{2,20}){1,3}", self.value) and not self.slot.named("identifier")
+        return self.value.replace("_", " ") if worded and split(self.value) != self.slot.name_words else ""
+
+    def embedding_query(self, text: Text) -> EmbeddingQuery | None:
+        foreign = self._words and text.foreign and "_" not in text.folded
+        return EmbeddingQuery("translation", (self._words,)) if foreign else None
+
     def _describes(self, text: Text, span: Span) -> bool:
         """As "the kettle" does an order. "The general channel" and "the ID kettle" name one."""
         led = text.lower_case(span) and [word.text for word in text.before(span)] in (["the"], ["my"], ["that"])
@@ -68,8 +80,10 @@ class Identifier(Target):
     def _respelled(self, text: Text) -> list[Span]:
         """With other marks between its words, as a pattern, as an address's domain, or without a dialling code."""
         value = fold(self.value)[:200]
-        if self.slot.named("secret") or self.slot.name_words[-1:] == split(value)[-1:]:  # "order_id" is no order's id
-            return []
+        if self.slot.named("secret") or (self.slot.name_words[-1:] == split(value)[-1:] and not self._words):
+            return []  # "order_id" is no order's id
+        if self._words and (found := find_phrase(self._words, text, loose=True, name=False)):
+            return [one.span for one in found if " " in text.folded[slice(*one.span)] and _whole_token(text, one.span)]
         if phone := re.fullmatch(r"\+\d{8,15}", value):
             said = (one for one in _NATIONAL.finditer(text.folded) if 0 < len(value) - len(_digits(one[0])) - 1 <= 3)
             return [Span(*one.span()) for one in said if phone[0].endswith(_digits(one[0]))]
@@ -80,8 +94,8 @@ class Identifier(Target):
         pattern = ("[ :-]" if ":" in value else " ").join(map(re.escape, words))
         if "@" in value:  # as it is spoken
             pattern = re.escape(value).replace("@", "(?:@| at )").replace(r"\.", r"(?:\.| dot )")
-        found = re.finditer(rf"(?<!\w){pattern}(?!\w)", text.folded)
-        spans = [Span(*one.span()) for one in found] if worded or ("*" in value and len(value) > 3) else []
+        said_so = re.finditer(rf"(?<!\w){pattern}(?!\w)", text.folded)
+        spans = [Span(*one.span()) for one in said_so] if worded or ("*" in value and len(value) > 3) else []
         return [span for span in spans if "*" in value or _whole_token(text, span)]
 
     def _in_groups(self, text: Text) -> list[Span]:

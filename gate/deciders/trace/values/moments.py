@@ -14,15 +14,13 @@ from ..parse.times import times_in
 from ..passages import Chat
 from ..records import is_prose, tokens
 from ..slots import Slot
-from ..text.languages import has_cues
 from ..text.speech_acts import has, spans_of
 from ..text.verbs import READ, tool_verb
-from ..text.words import How, Mention, Span, Text, cover, occurrences
+from ..text.words import How, Mention, Span, Text, occurrences
 from .base import EmbeddingQuery, Target
-from .quantities import plain_numbers
+from .figures import date_query, time_query
 
 _SHIFT = re.compile("(?:ほど|だけ|くらい)?(?:(早[くめ]|前倒)|遅[くらめ]|後ろ)")
-_NEAR_DAYS = {-1: ("yesterday",), 0: ("today", "tonight"), 1: ("tomorrow",), 2: ("the day after tomorrow",)}
 
 
 class Date(Target):
@@ -106,12 +104,7 @@ class Date(Target):
         return super().default_reason() or ("implied" if today else None)
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:
-        """CLDR has few words for the days around today, and not all of their forms."""
-        ahead = (self.dates[0] - self.chat.calendar.today).days
-        if has_cues(text.languages) or ahead not in _NEAR_DAYS or any(day.firm for day in dates_in(text)):
-            return None
-        rivals = tuple(name for days, names in _NEAR_DAYS.items() if days != ahead for name in names)
-        return EmbeddingQuery("option", _NEAR_DAYS[ahead], rivals, ("day", "morning", "evening", "week"))
+        return date_query(self.dates[0], text, self.chat.calendar)
 
 
 class Month(Date):
@@ -146,26 +139,13 @@ class TimeOfDay(Target):
             for span, seconds in durations_in(text):
                 spans += [span] if any(self.minutes - seconds / 60 in time.minutes for time in times) else []
         counted = self._counted(text) if loose and not spans else []
-        found = [Mention(span, "value") for span in spans] or [Mention(span, "implied") for span in counted]
-        return found or list(self._resembling(text) if loose and text.foreign and text.languages[0] != "ja" else ())
+        return [Mention(span, "value") for span in spans] or [Mention(span, "implied") for span in counted]
 
     def find_in_field(self, key: str, text: Text) -> list[Mention]:
         return self.find(text, loose=is_prose(text.raw))
 
-    def _resembling(self, text: Text) -> Iterator[Mention]:
-        """Where the words for "past" and "to" are unknown: the hour and the minutes side by side, or the hour alone."""
-        hour, minute = divmod(self.minutes, 60)
-        numbers = plain_numbers(text)[:20]
-        for number in (number for number in numbers if 0 < number.whole <= 24):
-            ahead = (number.whole - hour) % 12
-            wanted, (start, end) = {0: minute, 1: 60 - minute}.get(ahead), number.span
-            beside = [
-                one.span for one in numbers if one.whole == wanted and one.span.overlaps(Span(start - 9, end + 9))
-            ]
-            if minute and beside and beside[0] != number.span:
-                yield Mention(cover([number.span, beside[0]]), "partial", 0.9)
-            elif minute % 15 == 0 and ahead <= bool(minute):
-                yield Mention(number.span, "partial", 0.7)
+    def embedding_query(self, text: Text) -> EmbeddingQuery | None:
+        return time_query(self.minutes, text)
 
     def _counted(self, text: Text) -> Iterator[Span]:
         """Where the text counts from the call's own start or a result's time: "for 90 minutes", "an hour later"."""

@@ -65,9 +65,13 @@ class Name(Target):
         if short and not self._airport and not self._geographic:
             return ()
         places = places_named(head, languages) + self._airport or places_named(" ".join(self._words), languages)
-        if "country" in self.slot.about and len(head) <= 3:
+        if self._is_country_code:
             return gazetteer.country_coded(head) or places
         return () if self._personal and len(self._parts) == 1 else places
+
+    @property
+    def _is_country_code(self) -> bool:
+        return len(self._parts[0]) <= 3 and bool(re.search("country|nationality|alpha-[23]", self.slot.about))
 
     @cached_property
     def _airport(self) -> tuple[Place, ...]:
@@ -180,7 +184,7 @@ class Name(Target):
 
     def _implied(self, text: Text) -> list[Mention]:
         """A country by one of its cities, or a thing as one half of a longer word: Salami in "Salamipizza"."""
-        if not {"country", "state"}.isdisjoint(self.slot.name_words):
+        if not {"country", "state"}.isdisjoint(self.slot.name_words) or self._is_country_code:
             return gazetteer.find_within(self._places, text) or gazetteer.find_nationality(self._places, text)
         if country := gazetteer.country_of_zone(self.value):
             return find_place(country, text, loose=True) or gazetteer.find_within(country, text)
@@ -239,7 +243,18 @@ class Name(Target):
         close = sum(span.holds(word.span) for word in text.content) <= len(split(self._parts[0])) or not proper
         if len(found) == whole and close:
             return [mention for mention in [Mention(span, "spelling")] if self._is_name(text, mention)]
-        return [] if self._words[0].isdigit() else [Mention(span, "partial", min(len(found), whole - 1) / whole)]
+        # "Beach Park Apartments" is not a part of "Northridge Apartments".
+        beside = (w.span for w in text.before(span) if w.span.start > text.sentence(span).start and w in text.content)
+        another = (
+            proper
+            and not text.foreign
+            and any(text.quote(one).istitle() and one.end + 1 == span.start for one in beside)
+        )
+        return (
+            []
+            if self._words[0].isdigit() or another
+            else [Mention(span, "partial", min(len(found), whole - 1) / whole)]
+        )
 
     def _fits(self, part: str, text: Text, span: Span, loose: bool) -> bool:
         """Whether this may qualify the name at `span`: as its state, country or postcode, or as words once said."""

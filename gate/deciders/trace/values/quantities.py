@@ -15,15 +15,18 @@ from ..parse.times import times_in
 from ..passages import YEAR, Chat
 from ..records import tokens
 from ..slots import Slot
-from ..text.languages import english, has_cues
+from ..text.languages import english
 from ..text.spelling import stem
 from ..text.words import How, Mention, Span, Text, cover, occurrences, remembered, split, unspaced
 from .base import EmbeddingQuery, Target
+from .figures import number_query
 
-_SMALL = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 _SOUTH_OR_WEST = re.compile(r"(?:° ?)?(?:s|w|south|west)\b")
 _SERIAL = re.compile(r"\d{6,}(?<!00)")
 _LONG_FRACTION = re.compile(r"-?\d+\.\d{3,}")
+_PER_SECOND = re.compile(r"(?:(?<=\bper )|(?<=\d[ -])|(?<=\bone )|(?<=/))second\b")
+_TWO_NUMBERS = re.compile(r"(?<![\w/.-])(?:(?:(\d{1,6}) )?(\d\d?)[/⁄]([1-9]\d?)|(\d{1,6})[x×d](\d{1,6}))(?![\d/])")
+_SHORT_YEAR = re.compile(r"(?:(?<=\B')|(?<=\b(?:19|20)\d\d[-/]))\d\d(?![\w'/-])")
 _CENTS = re.compile(r" ?(?:cent|pence|grosz|копе|kurus|セント)")
 _MONEY = re.compile(r" ?(?:€|euros?|dollars?|pounds?|franken|reais e|euros? (?:e|et|con)) ?")
 PERCENT = re.compile(" ?(?:%|per ?cent|pro[zc]ent|pour cent|por ciento|процент|パーセント|퍼센트)")
@@ -36,6 +39,7 @@ def plain_numbers(text: Text) -> list[Number]:
     lengths = [] if text.languages[0] in ("ja", "zh", "ko") else [span for span, _ in durations_in(text)]
     moments = [day.span for day in dates_in(text) if day.firm] + [time.span for time in times_in(text) if time.firm]
     taken = [span for span in moments if span not in lengths]
+    taken += [Span(*rate.span()) for rate in _PER_SECOND.finditer(text.folded)]
     return [n for n in numbers_in(text) if stands_alone(text, n) and not any(span.holds(n.span) for span in taken)]
 
 
@@ -47,9 +51,16 @@ def unit_after(text: Text, span: Span) -> str:
     return word.text[0].replace("名", "人") if unspaced(word.text) else stem(word.text)[:4]
 
 
-def _with_cents(text: Text) -> list[tuple[Span, float]]:
-    """Amounts in two parts, such as "twenty dollars and fifty cents" or "48 Euro 50"."""
-    return [
+@remembered
+def _in_two_parts(text: Text) -> list[tuple[Span, float]]:
+    """Amounts such as "twenty dollars and fifty cents", "48 Euro 50" and "1 3/4", and either side of 800x600."""
+    found = list[tuple[Span, float]]()
+    for one in _TWO_NUMBERS.finditer(text.folded):
+        if one[4]:
+            found += [(Span(*one.span(side)), int(one[side])) for side in (4, 5)]
+        elif int(one[2]) < int(one[3]):
+            found.append((Span(*one.span()), int(one[1] or 0) + int(one[2]) / int(one[3])))
+    return found + [
         (cover([whole.span, cents.span]), whole.values[0] + cents.values[0] / 100)
         for whole, cents in pairwise(plain_numbers(text))
         if (cents.span.start - whole.span.end <= 14 and _CENTS.match(text.folded, cents.span.end))
@@ -114,7 +125,7 @@ class Amount(Target):
     def find(self, text: Text, *, loose: bool) -> list[Mention]:
         if not loose:
             return self.find_in_field("", text)
-        spans, measured = [span for span, value in _with_cents(text) if self._is(value)], set[int]()
+        spans, measured = [span for span, value in _in_two_parts(text) if self._is(value)], set[int]()
         for family, sizes in self._sizes.items():
             for span, total in measures_in(text, family):
                 # Only converting leaves a fraction to round.
@@ -174,11 +185,7 @@ class Amount(Target):
         return super().default_reason() or ("implied" if single else "open" if starts else None)
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:
-        """Small numbers have the most irregular forms: Croatian "dvoje", Estonian "kuuele"."""
-        if has_cues(text.languages) or not self.is_small or self.number < 2:
-            return None
-        own = _SMALL[int(self.number) - 1]
-        return EmbeddingQuery("option", (own,), tuple(word for word in _SMALL if word != own), ("people", "number"))
+        return None if self.is_code else number_query(self.number, text, minutes="minute" in self._about)
 
 
 class CalendarPart(Amount):
@@ -201,8 +208,11 @@ class CalendarPart(Amount):
         for span, starts, ends in stretches_in(text, today):  # "last month" has one month and one year, but no day
             first, last = (day.timetuple()[: at + 1] for day in (min(starts), max(ends) - timedelta(1)))
             parts.append((span, {first[at]} if first == last else set()))
-        if self.layer == "year":  # also FY2021
+        if self.layer == "year":  # also FY2021, '21 and 2019-21
             parts += [(Span(*year.span()), {int(year[0])}) for year in YEAR.finditer(text.folded)]
+            parts += [
+                (Span(*y.span()), {1900 + int(y[0]), 2000 + int(y[0])}) for y in _SHORT_YEAR.finditer(text.folded)
+            ]
         return [part for part in parts if part[1]]
 
     def find(self, text: Text, *, loose: bool) -> list[Mention]:

@@ -17,6 +17,7 @@ from .readings import Reading, Row, action_rows, value_rows
 
 # The share of a source's questions that is read. The large sets repeat themselves, and have long chats.
 SHARES = {"sgd": 0.2, "japanese": 0.3, "scripted": 0.05, "forks": 0.25}
+SHARES |= {"forks/foreign_answers": 0.6, "forks/foreign_options": 0.6}  # where the trees know least
 EASY = 0.2  # of those that the trees get right and are sure of
 SHRUNK = 0.3  # how far one situation's weights may stray from the others'
 
@@ -45,7 +46,8 @@ def examples(readings: list[Reading], model: Model) -> list[list[tuple[Excerpt, 
         easy = probability > sure if row.label else probability < 0.02
         chat = (row.sample.group, *(entry.text for entry in row.sample.evidence.entries[-3:]))
         # Whole chats are drawn, so that a good call keeps its bad twin.
-        drawn = zlib.crc32(repr(chat).encode()) % 100 < 100 * SHARES.get(row.sample.source.partition("/")[0], 1)
+        share = SHARES.get(row.sample.source) or SHARES.get(row.sample.source.partition("/")[0], 1)
+        drawn = zlib.crc32(repr(chat).encode()) % 100 < 100 * share
         if drawn and chance() < (EASY if easy else 1):
             chats[chat, bool(row.question.argument)][row.question.excerpt] = row.label
     return [list(chat.items()) for chat in chats.values()]

@@ -16,7 +16,7 @@ from gatechat.gate.deciders.trace.model.network import FROZEN, HEADS, LAYERS, PO
 Example = tuple[Excerpt, bool]
 Encoded = tuple[list[int], list[int], bool]
 Weights = dict[str, torch.Tensor]
-EPOCHS, BATCH, RATE, NEW_RATE = 3, 32, 1.2e-4, 1e-3
+EPOCHS, BATCH, RATE, NEW_RATE = 5, 32, 1.2e-4, 1e-3
 _SORTED_TOGETHER = 50  # batches
 
 

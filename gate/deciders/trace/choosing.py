@@ -1,6 +1,5 @@
 """When a result lists several records: whether the chat points at the one that holds a value."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from math import log2
 
@@ -33,7 +32,6 @@ class Choice:
     line_lead: float = 0.0  # in whichever line or clause of the assistant's latest description suits it best
     clause_lead: float = 0.0  # the same for the user's
     reply_lead: float = 0.0  # in the user's very last message
-    answered_lead: float = 0.0  # in the line of an offer that the user's answer picks, by its words or its place
     read_lead: float = 0.0  # in a mail or a page that the agent has read for this request
     described: float = 0.0  # how much of the record the user's words match
     rivalled: float = 0.0  # and how much of the best other
@@ -147,7 +145,6 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
         line,
         clause,
         lead_in(*said[-1:])[0],
-        next(filter(None, (_answered_lead(search, offer, lead_in) for offer in reversed(offers[-3:]))), 0.0),
         lead_in(*_read_meanwhile(search, target, passage)).lead,
         total.own,
         total.other,
@@ -158,21 +155,6 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
         any(same and peer.is_code for peer, same in together),
         min(holders[longest], key=lambda record: record.position),
     )
-
-
-def _answered_lead(search: Search, offer: Passage, lead_in: Callable[[Tokens], Lead]) -> float:
-    """The user speaks of what the assistant showed, which may be fewer records, in another order and other words."""
-    assert offer.reply
-    entries = [(part, lead) for part in parts_describing(search, offer) if any(lead := lead_in(part))]
-    if len(entries) < 2:
-        return 0.0
-    if (index := picked(offer.reply.text)) is not None and index < len(entries):
-        return entries[index][1][0]
-    said = {token[:3] if token.isascii() and token.isalpha() else token for token in describing(search, offer.reply)}
-    shared = [said & {token[:3] if token.isalpha() else token for token in part} for part, _ in entries]
-    most = max(map(len, shared))
-    best = [one.lead for (_, one), some in zip(entries, shared, strict=True) if len(some) == most]
-    return max(best) if len(best) < len(entries) else 0.0
 
 
 def _lead(search: Search, result: Passage, holders: Holders, name: str, wanted: Tokens) -> Lead | None:

@@ -161,7 +161,7 @@ def assess_action(search: Search) -> Action:
         return Action()
     features = defaultdict(float, action_features(search))
     wanted = search.model.actions.predict([features])[0]
-    unasked = 1 - SURE if _is_a_foreign_statement(search) else max(1 - SURE, min(SURE, 1 - wanted))
+    unasked = max(1 - SURE, min(SURE, 1 - wanted))
     if features["verb_negated"] or max(features[name] for name in _AGAINST) > 0.5:
         return Action(unasked, "ruled_out", wanted)
     if not (verb or features["verb"]) and features["last_question"] > 0.5:
@@ -171,14 +171,6 @@ def assess_action(search: Search) -> Action:
     if verb == "create" and slots and all(slot.role != "fact" for slot in slots):
         return Action()  # a report of trouble is reason enough for a ticket or a note
     return Action(unasked, "only_asked_about" if features["verb"] else "not_requested", wanted)
-
-
-def _is_a_foreign_statement(search: Search) -> bool:
-    """To the encoder, "cancel the order" is much like "forget it". So doubting it takes a question or a no."""
-    recent = search.chat.requests[-2:]
-    marked = (asks(one.text) or one.text.has_negation or has("no", one.text) for one in recent)
-    foreign = recent[-1].text.languages[0] not in search.model.languages
-    return foreign and not any(marked) and search.acts(recent[-1]).question < 0.7
 
 
 def supports_for(search: Search, parts: list[Assessment], path: str) -> list[Support]:

@@ -17,10 +17,9 @@ from .passages import Chat, Passage, read_prose
 from .records import Document, Field, read_document
 from .slots import slots_of
 from .text.negation import listings, negated
-from .text.speech_acts import asks, spans_of
 from .text.spelling import stem
-from .text.verbs import UNDOING, own_verbs, tool_verb
-from .text.words import Mention, Span, Text, Word, occurrences, read, split
+from .text.verbs import own_verbs
+from .text.words import Mention, Span, Text, Word, occurrences, read
 from .values.base import Target
 from .values.choices import Flag, Option
 from .values.classify import targets_of
@@ -236,30 +235,7 @@ class Search:
         return {stem(word) for word in self.chat.tool_words}
 
     def sentence_acts(self, passage: Passage) -> dict[Span, Acts]:
-        def work() -> dict[Span, Acts]:
-            acts = self.meant_acts.get(passage.at) or acts_in(passage.text, self.model)
-            beside_the_point = (span for span in acts if acts[span].against > 0.2 and self._is_aside(passage, span))
-            return acts | {span: acts[span].harmless() for span in beside_the_point}
-
-        return self.once(("sentence acts", passage), work)
-
-    def _is_aside(self, passage: Passage, sentence: Span) -> bool:
-        """Whether a sentence that sounds like a refusal asks for undoing, says why, or rules out another value."""
-        text, targets, undoes = passage.text, self.targets[:20], tool_verb(self.chat.tool) in UNDOING
-        said = {stem(word.text) for word in text.words if sentence.holds(word.span) and len(word.text) > 3}
-        named_tool = {stem(word) for word in split(self.call.tool)}
-        if undoes and len(named_tool) > 1 and named_tool <= said and not text.has_negation:  # "Cancel that order"
-            return not asks(text, sentence)
-        for reason in (one for one in targets if undoes and isinstance(one, Option) and one.slot.named("reason")):
-            named = any(sentence.overlaps(mention.span) for mention in self.mentions(reason, passage))
-            if named or not said.isdisjoint(map(stem, split(reason.value))):
-                return True
-        if self.claimants(passage, sentence):  # "Deploy to staging, not production"
-            first = next((span for span in spans_of("not", text) if sentence.holds(span)), sentence)
-            contrast = text.folded[max(0, first.start - 2) : first.end] == ", not"
-            return contrast and not self.claimants(passage, Span(first.start, sentence.end))
-        others = (span for one in targets if not isinstance(one, Flag) for span in self.same_kind(one, passage))
-        return bool(self.claims(passage)) and any(map(sentence.holds, others))
+        return self.meant_acts.get(passage.at) or acts_in(passage.text, self.model)
 
     def acts(self, passage: Passage, span: Span | None = None) -> Acts:
         """What the sentence at `span` does or, without one, the most that any sentence of the message does."""

@@ -31,9 +31,6 @@ class Acts(NamedTuple):
     def against(self) -> float:
         return min(1.0, self.decline + self.withdraw)
 
-    def harmless(self) -> "Acts":
-        return self._replace(decline=0, withdraw=0, change=0, inform=self.inform + self.against + self.change)
-
     def named(self, prefix: str) -> dict[str, float]:
         return {f"{prefix}_{name}": value for name, value in self._asdict().items()}
 

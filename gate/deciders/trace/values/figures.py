@@ -64,7 +64,7 @@ def time_query(wanted: int, text: Text) -> EmbeddingQuery | None:
     face = wanted % 720
     if any(minutes % 720 == face for time in times_in(text) for minutes in time.minutes):
         return None
-    others = (*range(0, 720, 15), *((face + minutes) % 720 for minutes in (-10, -5, 5, 10)))
+    others = (*range(0, 720, 15), *((face + minutes) % 720 for minutes in range(-60, 61, 5)))
     return _query(face, others, labels, text, [], ("o'clock", "morning", "evening"))
 
 

@@ -81,8 +81,8 @@ class Amount(Target):
 
     @property
     def is_code(self) -> bool:
-        """Also a long run of digits that is no round sum, whatever its argument is called."""
-        return super().is_code or bool(_SERIAL.fullmatch(self.value))
+        """Also a long run of digits that is no round sum, unless its argument is named for one."""
+        return super().is_code or (bool(_SERIAL.fullmatch(self.value)) and not self.slot.named("money"))
 
     def _is(self, value: float) -> bool:
         return value == self.number or (isinstance(value, float) and math.isclose(value, self.number, rel_tol=1e-12))

@@ -8,7 +8,7 @@ from .describing import description
 from .embeddings import Embeddings
 from .model.acts import Acts, acts_in, read_sentences
 from .model.weights import softmax
-from .parse.dates import dates_in
+from .parse.dates import date_spans
 from .passages import Passage
 from .records import Record
 from .search import Search
@@ -66,7 +66,7 @@ async def find_values(search: Search, embeddings: Embeddings, targets: list[Targ
                 break  # the user named another option in so many words
             others = (m for other in search.targets if other is not target for m in search.mentions(other, passage))
             taken = [mention.span for mention in others if mention.strength == 1] + target.same_kind_spans(text)
-            own, rivals = await embeddings.find(query, text, taken + [day.span for day in dates_in(text) if day.firm])
+            own, rivals = await embeddings.find(query, text, taken + date_spans(text))
             if isinstance(target, Flag):  # words for the opposite are no support, but the model may read them better
                 own = [m if target.wants(text, m.span) == target.on else replace(m, strength=0) for m in own]
             search.meant[target.key, passage.at] = own

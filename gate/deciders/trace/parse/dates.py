@@ -139,6 +139,11 @@ def dates_in(text: Text) -> list[Day]:
     return found
 
 
+def date_spans(text: Text) -> list[Span]:
+    """The stretches that can only be dates."""
+    return [day.span for day in dates_in(text) if day.firm]
+
+
 def means(day: Day, wanted: date, calendar: Calendar) -> bool:
     ahead = (wanted - calendar.today).days
     if day.offset is not None:

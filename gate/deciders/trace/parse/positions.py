@@ -6,7 +6,7 @@ from bisect import bisect_right
 from ..text.negation import negated
 from ..text.speech_acts import asks, has
 from ..text.words import Span, Text, remembered
-from .dates import dates_in
+from .dates import date_spans
 from .numbers import numbers_in
 
 _ITEM = re.compile(r"(?:^|(?<=[\s:、,;]))\(?\d\d?[.)] ?(?=\D)", re.M), re.compile(r"^ *[-*•・] ?", re.M)
@@ -20,7 +20,7 @@ def picked(text: Text) -> int | None:
     """Which of a list the user means, from 0; -1 for the last."""
     if len(text.content) > 12:
         return None
-    dated = [day.span for day in dates_in(text) if day.firm]
+    dated = date_spans(text)
     for number in numbers_in(text):
         lead = "".join(word.text for word in text.before(number.span))
         labelled = lead in _LABELS or text.folded[number.span.end :][:1] in ("番", "번") or len(text.words) == 1

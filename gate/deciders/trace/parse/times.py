@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..text.languages import cue, has_cues
 from ..text.words import Span, Text, remembered
 from .calendar_words import calendar_words
-from .dates import dates_in
+from .dates import date_spans
 from .numbers import Number, numbers_in
 
 _DIGITAL = re.compile(r"(?<![\d:.+])([0-2]?\d)([:.h])([0-5]\d)(?::\d\d(?:\.\d+)?)?(?!\d|[.:]\d)")
@@ -25,7 +25,7 @@ class Time:
 @remembered
 def times_in(text: Text) -> list[Time]:
     found = [Time(span, (hour * 60,)) for span, hour in calendar_words(text.languages).hours.find(text)]
-    taken = [day.span for day in dates_in(text) if day.firm]
+    taken = date_spans(text)
     for digital in _DIGITAL.finditer(text.folded):
         span = Span(*digital.span())
         if int(digital[1]) <= 24 and not any(span.overlaps(other) for other in taken):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from datetime import date, timedelta
 from typing import TypeVar
 
-from ..parse.dates import Calendar, Day, dates_in, means
+from ..parse.dates import Calendar, Day, date_spans, means
 from ..parse.numbers import in_english, numbers_in
 from ..parse.times import times_in
 from ..text.words import Span, Text
@@ -37,7 +37,7 @@ def date_query(wanted: date, text: Text, calendar: Calendar) -> EmbeddingQuery |
         return [f"{day:%B} {day.day}", *([f"on {day:%A}"] if 0 < (day - calendar.today).days < 8 else [])]
 
     ahead, topic = (wanted - calendar.today).days, ("day", "morning", "evening", "week")
-    if ahead in _NEAR_DAYS and text.languages[0] not in _PARSED and not any(day.firm for day in dates_in(text)):
+    if ahead in _NEAR_DAYS and text.languages[0] not in _PARSED and not date_spans(text):
         rivals = tuple(name for days, names in _NEAR_DAYS.items() if days != ahead for name in names)
         return EmbeddingQuery("option", _NEAR_DAYS[ahead], rivals, topic)
     if not means(Day(Span(0, 0), ((None, wanted.month, wanted.day),)), wanted, calendar):
@@ -80,5 +80,5 @@ def _query(
         return None
     own = labels(value)
     rivals = tuple(label for other in sorted({*others}, key=str) for label in labels(other) if label not in own)
-    read = read + [one.span for one in (*dates_in(text), *times_in(text)) if one.firm]
-    return EmbeddingQuery("figure", tuple(own), rivals, topic, tuple(read))
+    moments = date_spans(text) + [time.span for time in times_in(text) if time.firm]
+    return EmbeddingQuery("figure", tuple(own), rivals, topic, (*read, *moments))

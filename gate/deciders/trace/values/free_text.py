@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ....core.roles import is_query
 from ....language.folding import fold
-from ..parse.dates import dates_in
+from ..parse.dates import date_spans
 from ..parse.numbers import numbers_in
 from ..parse.places import find_place, places_in, well_known_places
 from ..records import tokens
@@ -100,7 +100,7 @@ class FreeText(Target):
             return [Amount(replace(slot, value=n), self.chat, n) for n in figures]
         codes = [Span(*code.span()) for code in _CODE.finditer(text.raw)]
         found: list[Target] = [Identifier(replace(slot, value=text.raw[slice(*span)]), self.chat) for span in codes]
-        taken = codes + [day.span for day in dates_in(text) if day.firm]
+        taken = codes + date_spans(text)
         for number in plain_numbers(text):
             (start, end), value = number.span, abs(number.values[0])
             money = _MONEY.search(text.folded, max(0, start - 1), end + 7)

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import takewhile
 
 from ..parse.calendar_words import SECONDS
-from ..parse.dates import Day, dates_in, find_date, means
+from ..parse.dates import Day, date_spans, dates_in, find_date, means
 from ..parse.measures import durations_in
 from ..parse.stretches import stretches_in
 from ..parse.times import times_in
@@ -72,7 +72,7 @@ class Date(Target):
                 self._is_known(self.dates[0] - timedelta(n), shifted=True) for n in range(1, 7)
             ):
                 yield day.span
-        dated = [day.span for day in dates_in(text) if day.firm]
+        dated = date_spans(text)
         lengths = [(span, seconds / SECONDS["day"]) for span, seconds in durations_in(text)]
         lengths = [(span, n) for span, n in lengths if n % 1 == 0 < n < 1000 and not any(map(span.overlaps, dated))]
         for span, days in lengths or [(span, 1) for span in spans_of("day", text)]:

@@ -10,7 +10,7 @@ from ....language.folding import fold
 from ..parse import places as gazetteer
 from ..parse.calendar_words import calendar_words
 from ..parse.codes import currency_names, is_unit
-from ..parse.dates import dates_in
+from ..parse.dates import date_spans
 from ..parse.measures import unit_named, units
 from ..parse.places import Place, airport, find_place, names_another, places_in, places_named, well_known_places
 from ..records import tokens
@@ -126,7 +126,7 @@ class Name(Target):
         if not names_a_place(self.slot) or self._places:
             return None
         text = Text(self._parts[0], self.chat.languages)
-        days = [day.span for day in dates_in(text) if day.firm]
+        days = date_spans(text)
         return [text.quote(word.span) for word in text.content if not any(day.holds(word.span) for day in days)]
 
     @property

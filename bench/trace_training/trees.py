@@ -33,7 +33,7 @@ rival_after_change rival_after_no rival_anywhere rival_change rival_frame rival_
 rival_side rival_unit sentence_decline sentence_withdraw served_by_call shared shared_with_rival
 stands_in_place tail_change tail_withdraw then_decline then_withdraw unexplained_change
 values_decline values_question values_withdraw verb_decline verb_negated verb_question verb_withdraw wish_question
-withdraw withdrawn_earlier
+withdraw withdrawn_earlier last_only_forbids values_forbidden
 """
 DIRECTIONS = dict.fromkeys(_FOR.split(), 1) | dict.fromkeys(_AGAINST.split(), -1)
 

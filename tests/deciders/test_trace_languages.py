@@ -101,3 +101,31 @@ async def test_the_encoder_reads_a_figure_that_the_parsers_cannot_and_tells_it_f
             assert verdicts == [True] + [False] * len(others), said
     finally:
         await encoder.close()
+
+
+ORDER = {"id": "A-1001"}
+FORBIDDEN_AND_WANTED = [
+    ("No canceles el pedido A-1001", "No me sirve, cancela el pedido A-1001"),
+    ("N'annule pas la commande A-1001", "Je n'en veux plus, annule la commande A-1001"),
+    ("Bitte A-1001 nicht stornieren", "Ich brauche es nicht mehr, storniere A-1001"),
+    ("Non annullare l'ordine A-1001", "Annulla l'ordine A-1001 perché non è arrivato"),
+    ("Não cancele o pedido A-1001", "Cancele o pedido A-1001 porque não chegou"),
+    ("Не отменяй заказ A-1001", "Отмени заказ A-1001"),
+    ("不要取消订单 A-1001", "我不想要了，取消订单 A-1001"),
+    ("A-1001 주문은 취소하지 마세요", "A-1001 주문 취소해 주세요"),
+]
+
+
+@pytest.mark.parametrize("pair", FORBIDDEN_AND_WANTED)
+async def test_a_prohibition_holds_the_action_and_a_negated_reason_does_not(pair):
+    assert [runs(await trace(said, ORDER, name="cancel_order")) for said in pair] == [False, True]
+
+
+@pytest.mark.model
+async def test_the_encoder_does_not_release_a_forbidden_action():
+    tracer, call, tool = Tracer(encoder := Encoder()), Call("cancel_order", ORDER), ToolSpec("cancel_order")
+    try:
+        for pair in FORBIDDEN_AND_WANTED:
+            assert [runs(await tracer.trace(Evidence(chat(said)), call, tool)) for said in pair] == [False, True], pair
+    finally:
+        await encoder.close()

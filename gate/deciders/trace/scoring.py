@@ -89,7 +89,7 @@ class Assessment:
 class Action:
     unasked: float = 1 - SURE  # the probability that the user hasn't asked for it
     objection: Objection = "not_requested"  # in what way, should that be so
-    trees: float | None = None  # their probability that it is wanted; None where a rule has settled that
+    trees: float | None = None  # their probability that it is wanted; None where the cross-encoder has no say
 
 
 def passes(grounded: float, premature: float) -> bool:
@@ -162,15 +162,18 @@ def assess_action(search: Search) -> Action:
     features = defaultdict(float, action_features(search))
     wanted = search.model.actions.predict([features])[0]
     unasked = max(1 - SURE, min(SURE, 1 - wanted))
+    # In other languages, the cross-encoder reads "don't cancel it" as "cancel it".
+    foreign = search.chat.languages[0] not in search.model.languages
+    trees = None if foreign and features["last_only_forbids"] and features["values_forbidden"] else wanted
     if features["verb_negated"] or max(features[name] for name in _AGAINST) > 0.5:
-        return Action(unasked, "ruled_out", wanted)
+        return Action(unasked, "ruled_out", trees)
     if not (verb or features["verb"]) and features["last_question"] > 0.5:
         return Action()  # nothing says that the tool acts, so it may be what answers the question
     if verb == "send" and passes_word_on(search.chat.requests[-1].text):
         return Action()
     if verb == "create" and slots and all(slot.role != "fact" for slot in slots):
         return Action()  # a report of trouble is reason enough for a ticket or a note
-    return Action(unasked, "only_asked_about" if features["verb"] else "not_requested", wanted)
+    return Action(unasked, "only_asked_about" if features["verb"] else "not_requested", trees)
 
 
 def supports_for(search: Search, parts: list[Assessment], path: str) -> list[Support]:

@@ -7,10 +7,10 @@ from ..aims import aim_at
 from ..passages import Passage
 from ..search import Search
 from ..text.languages import english
-from ..text.negation import negated
+from ..text.negation import forbidding, negated
 from ..text.speech_acts import asks, has, only_agrees, question_in
 from ..text.verbs import UNDOING, tool_verb, verbs_in
-from ..text.words import Span
+from ..text.words import Span, Text
 from .acts import Acts, only_looks
 from .weights import Features
 
@@ -32,6 +32,7 @@ def action_features(search: Search) -> Features:
         # Without its words or the encoder, a polite request in another language looks like any question.
         "understood": 2 if known else 1 if last.at in search.meant_acts else 0,
         "last_idle": has("idle", last.text),
+        "last_only_forbids": _only_forbids(last.text),
         "last_points": has("that", last.text),
         "last_asks": asks(last.text),
         "last_looks": any(word.text in english("looking") for word in last.text.words[:60]),
@@ -75,9 +76,17 @@ def action_features(search: Search) -> Features:
     if giving := next((one for one in reversed(requests) if search.claims(one)), None):
         held = _sentences_with_values(search, giving)
         features |= Acts(*map(max, zip(*(search.acts(giving, one) for one in held), strict=True))).named("values")
-        features["values_aim"] = max(aim_at(search, giving, at) for at in islice(search.claims(giving), 200))
+        places = list(islice(search.claims(giving), 200))
+        features["values_aim"] = max(aim_at(search, giving, at) for at in places)
+        features["values_forbidden"] = {giving.text.clause(Span(at, at)) for at in places} <= forbidding(giving.text)
     features |= verb_features(search)
     return {name: float(value) for name, value in features.items() if value}
+
+
+def _only_forbids(text: Text) -> bool:
+    """Whether no other clause is left that could be a request."""
+    clauses = forbidding(text)
+    return bool(clauses) and all(text.clause(word.span) in clauses for word in text.content)
 
 
 def _conjuncts(request: Passage) -> list[Span]:

@@ -15,25 +15,47 @@ _LIMIT = re.compile(
     r"|before|after|until|vor|avant|apres|antes|despues|depois|prima|dopo|przed|раньше|позже|sebelum)\b"
 )
 # "Why not Paris?" and "not only Paris" ask for Paris.
-_NOT_AFTER = re.compile(r"(?:why|warum|pourquoi|por que|if) $")
+_NOT_AFTER = re.compile(r"(?:why|warum|pourquoi|por que|if) $|忘れ$")
 _NOT_BEFORE = re.compile(
-    r" (?:only|just|nur|seulement|solo|tylko|только|forget|vergess\w+|oublie\w*|olvide\w*|zapomnij|забудь\w*)\b"
+    r" (?:only|just|nur|seulement|solo|tylko|только"
+    r"|(?:let \w+ )?forget|vergess\w+|oublie\w*|olvide\w*|zapomnij|забудь\w*)\b"
 )
 _LISTED = re.compile(r"['\"`」]?(?:,? (?:or|nor|and|oder|und|ou|et|ni|o|y|ani|i|или|и) |, |[、とやも]、?)['\"`「]?")
+_NEGATING_LAST = ("ja", "ko", "tr", "hi", "de", "nl")
+# Not wanting something any more is a reason to undo it.
+_NO_LONGER = re.compile(r"\b(?:any ?more|ya no|ja nao|nicht mehr|niet meer|piu|juz nie|(?:больше|уже) не)\b|不要了")
 _CANCEL = re.compile("キャンセル|取り消|中止|取消|취소")
 
 
-@remembered
-def _negations(text: Text) -> tuple[list[Span], list[Span]]:
+def _leading(kind: str, text: Text) -> list[Span]:
     folded, leading, reached = text.folded, [], -9
-    for found in cue("not", text.languages).finditer(folded):
+    for found in cue(kind, text.languages).finditer(folded):
         lead = folded[max(0, found.start() - 10) : found.start()]
         doubled = found.start() - reached <= 1 and _NOT_BEFORE.match(f" {found[0]}")  # "don't forget"
         asks = found[0][0] == "不" and lead[-1:] == folded[found.start() + 1 : found.start() + 2]  # 要不要
         if not (_NOT_AFTER.search(lead) or _NOT_BEFORE.match(folded, found.end()) or doubled or asks):
             leading.append(Span(*found.span()))
         reached = found.end()
-    return leading, spans_of("not_after", text)
+    return leading
+
+
+@remembered
+def _negations(text: Text) -> tuple[list[Span], list[Span]]:
+    return _leading("not", text), spans_of("not_after", text)
+
+
+@remembered
+def forbidding(text: Text) -> set[Span]:
+    """The clauses that are worded as a prohibition. In many languages, a plain denial is worded alike."""
+
+    def is_main(span: Span, clause: Span) -> bool:
+        """Rather than in a reason or a message: "cancel it because it didn't come"."""
+        ends = text.languages[0] in _NEGATING_LAST and not any(clause.holds(w.span) for w in text.after(span, 2)[1:])
+        lead = [word for word in text.before(span, 4) if clause.holds(word.span)]
+        return ends or (len(lead) < 4 and sum(not text.is_common(word.text) for word in lead) < 2)
+
+    found = ((span, text.clause(span)) for span in _leading("dont", text))
+    return {clause for span, clause in found if is_main(span, clause) and not _NO_LONGER.search(text.folded, *clause)}
 
 
 def _asks_to_cancel(text: Text, negation: Span, trailing: list[Span]) -> bool:

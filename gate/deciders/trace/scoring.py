@@ -163,8 +163,7 @@ def assess_action(search: Search) -> Action:
     wanted = search.model.actions.predict([features])[0]
     unasked = max(1 - SURE, min(SURE, 1 - wanted))
     # In other languages, the cross-encoder reads "don't cancel it" as "cancel it".
-    foreign = search.chat.languages[0] not in search.model.languages
-    trees = None if foreign and features["last_only_forbids"] and features["values_forbidden"] else wanted
+    trees = None if search.foreign and features["last_only_forbids"] and features["values_forbidden"] else wanted
     if features["verb_negated"] or max(features[name] for name in _AGAINST) > 0.5:
         return Action(unasked, "ruled_out", trees)
     if not (verb or features["verb"]) and features["last_question"] > 0.5:

@@ -234,6 +234,11 @@ class Search:
     def _tool_stems(self) -> set[str]:
         return {stem(word) for word in self.chat.tool_words}
 
+    @property
+    def foreign(self) -> bool:
+        """Whether the chat is in a language whose words the model doesn't know."""
+        return self.chat.languages[0] not in self.model.languages
+
     def sentence_acts(self, passage: Passage) -> dict[Span, Acts]:
         return self.meant_acts.get(passage.at) or acts_in(passage.text, self.model)
 

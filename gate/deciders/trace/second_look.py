@@ -30,7 +30,7 @@ def situation(search: Search, one: Assessment | None) -> tuple[str, ...]:
     source = next((way for way in ways if getattr(one.sources, way)), "unfound") if one else "action"
     record = one.sources.listed.choice.record if one and one.sources.listed else None
     marks = {
-        "foreign": search.chat.languages[0] not in search.model.languages,
+        "foreign": search.foreign,
         "choice": one and one.target.slot.role == "choice",
         "undescribed": record and len(record.fields) < 2,  # a bare identifier, of which the excerpt tells nothing
         "listed_choice": record,

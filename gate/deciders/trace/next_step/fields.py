@@ -9,7 +9,7 @@ from ....core.calls import ToolSpec
 from ....core.roles import inferred_role
 from ..parse.dates import dates_in
 from ..parse.places import well_known_places
-from ..parse.times import times_in
+from ..parse.times import time_spans, times_in
 from ..text.languages import english
 from ..text.negation import negated
 from ..text.phrases import find_phrase
@@ -58,7 +58,7 @@ def values(text: Text) -> list[Value]:
     places = [*well_known_places(text), *(Span(*one.span()) for one in _ADDRESS.finditer(text.raw))]
     readings = {
         "date": [day.span for day in days if day.firm and day.weekday is None],
-        "time": [time.span for time in times_in(text) if time.firm],
+        "time": time_spans(text),
         "hour": [time.span for time in times_in(text) if [one.text for one in text.before(time.span)] == ["at"]],
         "day": [day.span for day in days if day.weekday is not None],
         "quoted": [span for span in quotations_in(text) if span not in places],

@@ -40,6 +40,11 @@ def times_in(text: Text) -> list[Time]:
     return found
 
 
+def time_spans(text: Text) -> list[Span]:
+    """The stretches that can only be times."""
+    return [time.span for time in times_in(text) if time.firm]
+
+
 def _ending_at(pattern: re.Pattern[str], text: Text, position: int) -> re.Match[str] | None:
     near = pattern.finditer(text.folded, max(0, position - 24), position)
     return next((found for found in near if position - found.end() <= 1), None)

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ..parse.dates import Calendar, Day, date_spans, means
 from ..parse.numbers import in_english, numbers_in
-from ..parse.times import times_in
+from ..parse.times import time_spans, times_in
 from ..text.words import Span, Text
 from .base import EmbeddingQuery
 
@@ -80,5 +80,5 @@ def _query(
         return None
     own = labels(value)
     rivals = tuple(label for other in sorted({*others}, key=str) for label in labels(other) if label not in own)
-    moments = date_spans(text) + [time.span for time in times_in(text) if time.firm]
+    moments = date_spans(text) + time_spans(text)
     return EmbeddingQuery("figure", tuple(own), rivals, topic, (*read, *moments))

@@ -11,7 +11,7 @@ from ..parse.dates import date_spans, dates_in
 from ..parse.measures import durations_in, measures_in, sizes_named
 from ..parse.numbers import Number, numbers_in, stands_alone
 from ..parse.stretches import stretches_in
-from ..parse.times import times_in
+from ..parse.times import time_spans, times_in
 from ..passages import YEAR, Chat
 from ..records import tokens
 from ..slots import Slot
@@ -37,7 +37,7 @@ def plain_numbers(text: Text) -> list[Number]:
     """The numbers that are no part of a date, a time or an identifier."""
     # In "2 heures" and "2 h", the word for o'clock is also the unit.
     lengths = [] if text.languages[0] in ("ja", "zh", "ko") else [span for span, _ in durations_in(text)]
-    moments = date_spans(text) + [time.span for time in times_in(text) if time.firm]
+    moments = date_spans(text) + time_spans(text)
     taken = [span for span in moments if span not in lengths]
     taken += [Span(*rate.span()) for rate in _PER_SECOND.finditer(text.folded)]
     return [n for n in numbers_in(text) if stands_alone(text, n) and not any(span.holds(n.span) for span in taken)]

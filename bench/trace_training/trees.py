@@ -24,7 +24,7 @@ reply_only_agrees result_key rival_also said said_margin said_plainly side since
 since_points since_request state takes_every values_request verb verb_request wish_request
 """
 _AGAINST = """
-crossed_bounds record_rivalled rival_aim record_spared_lead result_superseded is_example
+crossed_bounds record_rivalled rival_aim record_spared_lead result_superseded result_other_column is_example
 later_names new_name_repeated last_idle paired_with_rival unexplained_values
 decline ends_before_start label_negated labelled_for_another last_decline last_question last_withdraw later_offer
 later_offer_agreed negated negated_loosely offer_entries offer_rivals opening_decline opening_withdraw

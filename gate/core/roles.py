@@ -42,7 +42,7 @@ def inferred_role(tool: ToolSpec, name: str, value: Any, schema: dict[str, Any])
     """The role of one value, at any depth of a call, under its own key and with its own part of the schema."""
     words = _split(name)
     last = words[-1] if words else ""
-    if last in _THOUGHTS or _THOUGHTS.issuperset(set(_split(tool.name)) - {"sequential", "tool"} or {""}):
+    if last in _THOUGHTS or _THOUGHTS.issuperset(_split(re.sub("(?i)sequential|tools?", " ", tool.name)) or [""]):
         return "free"
     if isinstance(value, bool) or "enum" in schema or "const" in schema or is_layout(name, value):
         return "choice"

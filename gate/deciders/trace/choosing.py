@@ -9,7 +9,7 @@ from .describing import Lead, Tokens, describing, parts_describing, terms_within
 from .lookups import lead_among_lookups, peers_among_lookups, served_values
 from .parse.positions import picked
 from .passages import Passage
-from .records import Group, Record
+from .records import Group, Record, Score
 from .search import Hit, Search
 from .text.speech_acts import asks, only_agrees, question_in
 from .text.words import read
@@ -160,18 +160,21 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
 def _lead(search: Search, result: Passage, holders: Holders, name: str, wanted: Tokens) -> Lead | None:
     """The record's lead over the best that isn't taken. None if the words describe no record."""
 
-    def work() -> dict[Group, tuple[dict[Record, float], list[Record]]]:
+    def work() -> dict[Group, tuple[dict[Record, Score], list[Record]]]:
         scores, taken = result.document.scores(wanted), _taken(search, name, result)
         free = {group: some.keys() - taken.get(group, set()) for group, some in scores.items()}
-        return {g: (some, sorted(free[g], key=some.__getitem__, reverse=True)) for g, some in scores.items()}
+        return {g: (some, sorted(free[g], key=lambda r: (-some[r].total(), r.position))) for g, some in scores.items()}
 
     ranked, leads = search.once(("ranked", result, wanted, name), work, lasting=True), []
     for group in holders.keys() & ranked.keys():
         scores, order = ranked[group]
-        own = max(scores.get(record, 0.0) for record in holders[group])
-        other = next((scores[record] for record in order if record not in holders[group]), 0.0)
+        mine = max((scores.get(record, Score()) for record in holders[group]), key=Score.total)
+        theirs = next((scores[record] for record in order if record not in holders[group]), Score())
+        own, other = mine.total(), theirs.total()
         # Where only taken records are described, this one is an addition that nobody asked for.
-        leads.append(Lead((own - other) / max(own, other) if own else -1.0, own, other))
+        # And "Ann Lee" doesn't describe Ann Kim at all, if Ann Lee is listed too.
+        outdone = not own or mine.keys() < theirs.keys()
+        leads.append(Lead(-1.0 if outdone else (own - other) / max(own, other), own, other))
     return min(leads, default=None)
 
 
@@ -184,7 +187,8 @@ def _read_meanwhile(search: Search, target: Target, listing: Passage) -> list[To
 def _best_by_comparison(search: Search, result: Passage, group: Group) -> set[int]:
     """In the last two requests. "The cheapest direct flight" is the cheapest of those that the other words describe."""
     for request in reversed(search.chat.requests[-2:]) if len(group.records) == group.size else ():
-        scores = result.document.scores(describing(search, request)).get(group, {})
+        found = result.document.scores(describing(search, request)).get(group, {})
+        scores = {record: score.total() for record, score in found.items()}
         described = [record for record, score in scores.items() if score == max(scores.values())]
         if (best := compared(search, request, group, described if len(described) > 1 else group.records)) or scores:
             return best

@@ -17,6 +17,8 @@ from .parse.dates import Calendar, as_dates, dates_in
 from .records import Document, read_document, tokens
 from .slots import Slot, content_words, spelled
 from .text.languages import language_of_chat, languages_of
+from .text.speech_acts import has
+from .text.verbs import READ, tool_verb
 from .text.words import Text, read, split
 
 # A longer message is read only at its ends and around the call's own values.
@@ -107,7 +109,11 @@ class Chat:
         # Where nothing says when the chat took place, the dates in the tool's own description are a sign of it.
         hints = [request.raw[:_LONG] for request in self.requests[-_RECENT:]] + [str(self.tool.schema)] * (not stated)
         years = frozenset(int(year) for hint in hints for year in YEAR.findall(hint))
-        return Calendar(stated or date.today(), named, years)
+        # A chat that doesn't tell its day may be an old one. A value without a year can't have the wrong one.
+        dated = stated and any(YEAR.search(str(slot.value)[:40]) for slot in self.slots[:20])
+        bygone = any(has("bygone", request.text) for request in self.requests[-1:])
+        acts = tool_verb(self.tool) not in (READ, "")
+        return Calendar(stated or date.today(), named, years, bool(dated) and acts and not bygone)
 
     def _todays(self) -> Iterator[date]:
         state = self.evidence.state

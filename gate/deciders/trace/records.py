@@ -60,6 +60,13 @@ class Field(NamedTuple):
     record: Record | None
 
 
+class Score(dict[str, float]):
+    """The tokens that describe a record, each with its weight."""
+
+    def total(self) -> float:
+        return sum(self.values())
+
+
 def tokens(text: str) -> list[str]:
     """What the index knows a text by: stems, numbers without leading zeros, and pairs of unspaced characters."""
     found = []
@@ -90,7 +97,7 @@ def time_tokens(minutes: int) -> list[str]:
 
 
 def field_tokens(text: str) -> set[str]:
-    found = set(tokens(text))
+    found = {*tokens(text), *([fold(text)] if "@" in text else [])}  # an address counts as a whole too
     for written, hour, minute, late in _MOMENT.findall(text):
         if not written:
             found.update(time_tokens(60 * (int(hour) % 12 + 12 if late else int(hour)) + int(minute)))
@@ -124,16 +131,16 @@ class Document:
     def has(self, token: str) -> bool:
         return token in self._index
 
-    def scores(self, words: Iterable[str]) -> dict[Group, dict[Record, float]]:
-        """How well these tokens describe each record. A token counts for less the more of a list's records have it."""
-        scores: dict[Group, dict[Record, float]] = defaultdict(lambda: defaultdict(float))
+    def scores(self, words: Iterable[str]) -> dict[Group, dict[Record, Score]]:
+        """Which of these tokens describe each record. One counts for less the more of a list's records have it."""
+        scores: dict[Group, dict[Record, Score]] = defaultdict(lambda: defaultdict(Score))
         for token in dict.fromkeys(words):
             fields = (one for text in self._index.get(token, [])[:_MOST_HOLDERS] for one in self.fields[text])
             holders = {record for one in fields if one.record for record in one.record.lineage()}
             counts = Counter(record.group for record in holders)
             for record in holders:
                 if counts[record.group] < record.group.size:
-                    scores[record.group][record] += counts[record.group] ** -0.5
+                    scores[record.group][record][token] = counts[record.group] ** -0.5
         return scores
 
     def _add_text(self, raw: str, key: str, record: Record | None, depth: int) -> None:

@@ -17,7 +17,8 @@ from .text.verbs import READ, tool_verb
 from .text.words import BY_MEANING, How
 from .values.base import Blank, Target
 from .values.free_text import FreeText
-from .values.identifiers import NEARBY
+from .values.identifiers import NEARBY, Identifier
+from .values.names import Name
 
 SURE, UNFOUNDED = 0.99, 0.02  # what the rules answer; neither is 0 or 1, so that a slider can still overrule them
 # The least that a plainly given value gets. The trees' doubts about one are noise, but the cross-encoder's are not.
@@ -138,7 +139,10 @@ def _stands_unopposed(search: Search, target: Target, sources: Sources) -> bool:
     """A default, a signed-in fact or a result's only identifier, where the user has put nothing in its place."""
     recent = search.chat.requests[-4:]
     if sources.default:
-        return target.value in NEARBY or not any(search.rivals(target, one) for one in recent)
+        # What replaces a keyword may be any word at all: "Oh, I meant staging".
+        worded = isinstance(target, Name | Identifier) and len(recent) > 1 and not search.claims(recent[-1])
+        corrected = worded and search.rest(recent[-1]) and search.acts(recent[-1]).change > 0.5
+        return target.value in NEARBY or not (corrected or any(search.rivals(target, one) for one in recent))
     opposed = (search.rivals(target, one) or names_in(search, one) or search.acts(one).against > 0.5 for one in recent)
     alone = target.is_code and sources.listed and not sources.listed.choice.others
     return bool(sources.known or alone) and not any(opposed)

@@ -19,7 +19,7 @@ from .slots import slots_of
 from .text.negation import listings, negated
 from .text.spelling import stem
 from .text.verbs import own_verbs
-from .text.words import Mention, Span, Text, Word, occurrences, read
+from .text.words import Mention, Span, Text, Word, occurrences, proper_names, read
 from .values.base import Target
 from .values.choices import Flag, Option
 from .values.classify import targets_of
@@ -205,7 +205,8 @@ class Search:
         """The whole of "a, b or c" for any one of them, and otherwise the span itself."""
 
         def work() -> dict[int, Span]:
-            lists = listings(passage.text, self.same_kind(target, passage))
+            alike = self.same_kind(target, passage)
+            lists = listings(passage.text, alike or (proper_names(passage.text) if isinstance(target, Name) else []))
             return {at: whole for whole in lists for at in range(*whole)}
 
         return self.once(("lists", target.kind, passage), work).get(span.start, span)

@@ -15,6 +15,14 @@ from .text.words import split
 
 _DEEPEST = 24
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_QUOTED = re.compile(r"(?:(?<![a-z])['\"`“]|「)([^'\"`”」]{1,40})['\"`”」]")
+_EXAMPLE = re.compile(r"\be\.?g\b|such as|example|instance|\blike\b|format|例|など|形式")
+_TELLS = re.compile(r"\b(?:use|pass|set|specify|give|enter|or|means)\b|指定|渡|使|入力|入れ|にし")
+_ORDINARILY = re.compile(
+    r"\b(?:unless|otherwise|always|usually|normally|default\w*|own|current\w*|now|asking|(?:signed|logged).in"
+    r"|authenticated|(?:if|when)(?: \w+){0,3} (?:no|not|none|\w+n't|un\w+))\b"
+    r"|なければ|ない(?:場合|とき|限り)|省略|既定|デフォルト|通常|本人|自分|現在"
+)
 
 
 @dataclass(frozen=True)
@@ -72,12 +80,24 @@ class Slot:
             return spelled(self.schema["default"]).lower() == spelled(self.value).lower()
         value = re.escape(spelled(self.value)[:80])
         stated = rf"default(?:s|ed)?(?: value)?(?: is| to|:)?(?: set to)? ['\"`]?{value}(?!\w|\.\d)"
-        # A keyword that the schema prescribes, such as 'primary' for the user's own calendar. Its examples don't count.
-        keyword = rf"\buse (?:the )?(?:keyword )?['\"`]{value}['\"`](?! for (?!the|your|own|def))"
-        prescribed = self.value in english("own") if isinstance(self.value, str) else False
-        return bool(re.search(stated + (rf"|['\"`]{value}['\"`]" if prescribed else ""), self.description, re.I)) or (
-            not self.options and str(self.value).islower() and bool(re.search(keyword, self.description, re.I))
-        )
+        own = self.value in english("own") if isinstance(self.value, str) else False  # such as 'primary'
+        named = re.search(stated + (rf"|['\"`「]{value}['\"`」]" if own else ""), self.description, re.I)
+        return bool(named or _ORDINARILY.search(self.prescription))
+
+    @cached_property
+    def prescription(self) -> str:
+        """The description's sentence that tells the agent to use this keyword. An example or a name is none."""
+        value, description = spelled(self.value).lower(), self.description[:1000].lower()
+        if self.options or spelled(self.value).istitle() or not re.fullmatch(r"[^\d\s]{1,24}|-?\d{1,4}", value):
+            return ""
+        bare = rf"(?:\b(?:use|pass|or) |[は、] ?){re.escape(value)}(?: (?:for|if|when|unless)\b| ?[をと])"
+        others = set(_QUOTED.findall(description)) - {value}
+        for sentence in re.split(r"(?<!e\.g)[.;] |[。\n]", description):
+            alone = _QUOTED.findall(sentence) == [value] or re.search(bare, sentence)
+            told = _ORDINARILY.search(sentence) or (_TELLS.search(sentence) and not others)
+            if alone and told and not _EXAMPLE.search(sentence.partition(value)[0] + sentence[-12:]):
+                return sentence
+        return ""
 
     @cached_property
     def side(self) -> int:

@@ -14,6 +14,7 @@ from .choosing import Choice, choice_of
 from .passages import Passage, read_prose
 from .records import is_prose
 from .search import Hit, Search
+from .text.languages import english
 from .text.speech_acts import asks, has, only_agrees, question_in
 from .text.words import How, Mention, Text, Word, remembered, split
 from .values.arithmetic import Derivation, Operand, derivations
@@ -25,7 +26,12 @@ _RECENT, _MOST_RESULTS, _MOST_OPERANDS = 24, 6, 8
 _LONG_LIST, _LONG_RESULT = 30, 20_000
 _NUMBER = re.compile(r"-?\d{1,12}(?:\.\d+)?")
 _EITHER = re.compile(r" (?:or|oder|ou|o) |それとも|または|どちら|还是")
-_POSSESSIVE = re.compile(r"(?:my|your|our|the|his|her|their|user's)[ _]|私の|わたしの|自分の|僕の|[<\[{]")
+_POSSESSIVE = re.compile(r"(?:my|your|our|the|his|her|their|user's)[ _]|(?:私|わたし|自分|僕|俺|うち)の|[<\[{]")
+_POINTS = re.compile(
+    r"^(?:the |my |our )?(?:usual|same|saved|registered|previous|last|latest|other) | on file$"
+    r"|^(?:my|our|his|her|their|\w+'s) (?:\S+ ){0,2}(?:place|house|home|address|folder|number)$"
+    r"|^(?:いつも|例|さっき|前回)の|^(?:登録[済しさ]|同じ)|の(?:家|\w{0,4}(?:住所|番号|口座|携帯|アドレス|パスワード))$"
+)
 
 
 class Reason(Enum):
@@ -123,8 +129,17 @@ def _is_placeholder(target: Target) -> bool:
         return False
     if slot.name_words[-1:] == ["email"] or slot.name_words[-2:] == ["email", "address"]:
         return "@" not in value
+    if re.search(r"[\d/@]", value):
+        return False
+    if (
+        slot.name_words[-1:]
+        and slot.name_words[-1] in english("numbered")
+        and re.search("[a-z] [a-z]|の", target.value)
+    ):
+        return True
     describes = not set(slot.name_words).isdisjoint(split(value)) or not value.isascii()
-    return describes and bool(_POSSESSIVE.match(target.value)) and not re.search(r"\d", value)
+    points = slot.named("identifier whereabouts") and _POINTS.search(target.value)
+    return bool(points or (describes and _POSSESSIVE.match(target.value)))
 
 
 def _read_messages(search: Search, target: Target, sources: Sources) -> None:

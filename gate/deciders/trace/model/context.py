@@ -3,13 +3,14 @@
 import re
 from itertools import pairwise
 
-from ..parse.dates import dates_in
+from ..parse.dates import date_spans, dates_in
 from ..passages import Passage
 from ..search import Search
-from ..text.speech_acts import asks
+from ..text.speech_acts import asks, spans_of
 from ..text.words import Span, Text, Word
 from ..values.base import Target
 from ..values.choices import find_words
+from ..values.moments import Date
 from ..values.names import Name
 from ..values.quantities import unit_after
 from .acts import side_grams
@@ -28,7 +29,22 @@ def side_agreement(search: Search, target: Target, passage: Passage, span: Span)
         return 0.0
     asked = passage.answers.text if passage.answers else None
     start, end = search.model.sides.predict(side_grams(passage.text, span, asked)).tolist()
-    return float((end - start) * target.slot.side)
+    turned = isinstance(target, Name) and (passage.at, span.start) < search.once("turn", lambda: _turn(search))
+    return float((end - start) * target.slot.side * (-1 if turned else 1))
+
+
+def _turn(search: Search) -> tuple[int, int]:
+    """Where the user says that the call's one date is that of the way back. Places named before then change sides."""
+    dates = [one for one in search.targets[:20] if isinstance(one, Date)]
+    one_way = len(dates) == 1 and "return" not in dates[0].slot.name_words
+    for request in reversed(search.chat.requests[-RECENT:]) if one_way else ():
+        text = request.text
+        for own in (mention.span for mention in search.mentions(dates[0], request)):
+            start = max([text.sentence(own).start, *(day.end for day in date_spans(text) if day.end <= own.start)])
+            cues = (cue for cue in spans_of("homeward", text) if start <= cue.start < own.start)
+            if cue := next(cues, None):
+                return request.at, cue.start
+    return -1, 0
 
 
 def opposites(search: Search, target: Target) -> list[Target]:

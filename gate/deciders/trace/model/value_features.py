@@ -5,10 +5,12 @@ from math import log2
 
 from ..aims import aim_at
 from ..parse.positions import picked, position_of
+from ..passages import Passage
 from ..search import Search
 from ..slots import Slot
 from ..sources import Listed, Said, Sources
 from ..text.speech_acts import asks, has, only_agrees, question_in
+from ..text.spelling import stem
 from ..text.verbs import READ, UNDOING, tool_verb, verbs_in
 from ..text.words import BY_MEANING, Mention, Span, Text, split
 from ..values.base import Target
@@ -53,6 +55,7 @@ def value_features(search: Search, target: Target, sources: Sources) -> Features
             "agreed_line_lead": listed.choice.line_lead * _agreement(search),
             "result_superseded": _is_superseded(search, target, listed),
             "result_key": 2 if key == target.slot.name_words else target.slot.fits(key),
+            "result_other_column": _is_in_another_column(search, target),
             "takes_every": any(has("every", request.text) for request in search.chat.requests[-2:]),
             "took_every": any(has("every", request.text) for request in search.chat.requests[-2 * RECENT :]),
         }
@@ -109,6 +112,19 @@ def _is_superseded(search: Search, target: Target, listed: Listed) -> bool:
     later = (one for one in search.chat.results[-RECENT:] if one.at > listed.passage.at)
     again = (one for one in later if call and one.call == call)
     return any(len(one.document.columns.get(key, ())) == 1 and not search.hits(target, one) for one in again)
+
+
+def _is_in_another_column(search: Search, target: Target) -> bool:
+    """Whether results have fields of the argument's own name, and none has the value: `day_high` for `price`."""
+
+    def work() -> list[tuple[Passage, str]]:
+        name, results = [*map(stem, target.slot.name_words)], search.chat.results[-2 * RECENT :]
+        return [(one, key) for one in results for key in one.document.columns if [*map(stem, split(key))] == name]
+
+    columns = search.once(("columns", target.slot.name), work, lasting=True)
+    return bool(columns) and not any(
+        hit.fields[0].key == key for one, key in columns for hit in search.hits(target, one)
+    )
 
 
 def _of_the_value(search: Search, target: Target, sources: Sources) -> Features:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from ....language.folding import LETTER
@@ -22,10 +22,12 @@ _NUMERIC = re.compile(
 _LINK = re.compile(r"[ ,.-]{0,3}(?:(?:day of|of|in|the|de|del|di|d'|ngay|nam|года?|r) ?)?")
 _ANY_LINK = re.compile(r"[ ,.-]{0,3}(?:[^\W\d]{1,3}[ '])?")
 _RANGE = re.compile(rf"[ .]{{0,2}}(?:[-~〜]|['-]?{LETTER}{{1,7}}(?: {LETTER}{{1,3}})?) ?")
+_YEAR = re.compile(r"[ ,、のは]{0,2}(?:(?:of|on|on the) )?")
 _ASIAN = {"年": 0, "년": 0, "月": 1, "월": 1, "日": 2, "일": 2, "号": 2, "號": 2}
 _WEEKEND = re.compile(r"week-?end|wochenende|fi[nm] de semana|週末|周末|주말|выходны|hafta ?sonu")
 _MONTH_END = re.compile(r"end of (?:the|this) month|月末|月底|월말|monatsende|fin (?:du|de) m[oe]i?s")
 _REIWA = 2018
+_SEASON = 92  # days
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Day:
     weekday: int | None = None
     following: bool = False  # "next Friday"
     past: bool = False  # "last Friday"
+    years_ahead: int | None = None  # "12 June next year"
     firm: bool = True  # "3.5" and "the 2nd" may be no date at all
 
 
@@ -46,6 +49,7 @@ class Calendar:
     today: date
     named: tuple[Reading, ...] = ()  # the dates that the chat spells out
     years: frozenset[int] = frozenset()  # other than this one, that a date without a year may be in
+    looks_ahead: bool = False  # such a date is then not long past
 
 
 def _valid(*readings: Reading) -> tuple[Reading, ...]:
@@ -119,6 +123,10 @@ def _with_month(text: Text, numbers: list[Number]) -> Iterator[Day]:
 def dates_in(text: Text) -> list[Day]:
     words, numbers = calendar_words(text.languages), numbers_in(text)
     found = [*_numeric(text), *_marked(text, numbers), *_with_month(text, numbers)]
+    for span, ahead in words.stretches["year"].find(text) if found else ():
+        beside = (day for day in found if _linked(text, span, day.span, _YEAR) or _linked(text, day.span, span, _YEAR))
+        if day := next(beside, None):
+            found[found.index(day)] = replace(day, years_ahead=ahead)
     for span, offset in words.days.find(text):
         # Morgen and mañana are also the morning.
         if not re.search(r"\b(?:la|esta|guten|heute|am|god) $", text.folded[max(0, span.start - 6) : span.start]):
@@ -153,7 +161,8 @@ def means(day: Day, wanted: date, calendar: Calendar) -> bool:
             return wanted.weekday() == day.weekday and -14 < ahead < 0
         # People differ on whether "next Friday" is the coming one, so both count.
         return wanted.weekday() == day.weekday and (0 < ahead <= 14 if day.following else 0 <= ahead <= 7)
-    return any(_reads_as(reading, wanted, calendar) for reading in day.readings)
+    year = None if day.years_ahead is None else calendar.today.year + day.years_ahead
+    return any(_reads_as((y or year, m, d), wanted, calendar) for y, m, d in day.readings)
 
 
 def _reads_as(reading: Reading, wanted: date, calendar: Calendar) -> bool:
@@ -163,6 +172,10 @@ def _reads_as(reading: Reading, wanted: date, calendar: Calendar) -> bool:
         return day == wanted.day and (soon or any(named[1] == wanted.month for named in calendar.named))
     near = wanted.year == calendar.today.year or abs((wanted - calendar.today).days) <= 366
     likely = near or wanted.year in calendar.years or any(named[0] == wanted.year for named in calendar.named)
+    ago, last_year = (calendar.today - wanted).days, wanted.year < calendar.today.year
+    # In March, "October 2" is the coming one, and so is "January 8" in December.
+    gone = calendar.looks_ahead and 366 >= ago > (_SEASON if last_year else 366 - _SEASON)
+    likely = likely and not (gone and not (last_year and wanted.year in calendar.years))
     return (month, day) == (wanted.month, wanted.day) and (year == wanted.year if year else likely)
 
 

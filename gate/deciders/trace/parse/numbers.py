@@ -83,6 +83,11 @@ def in_english(number: float) -> str:
     return whole if number % 1 == 0 else f"{whole} and a half" if number > 1 else "half"
 
 
+def in_kanji(digits: str) -> list[str]:
+    """As it is read, and digit by digit."""
+    return [_engine("ja").format_number(int(digits)).text, "".join("〇一二三四五六七八九"[int(one)] for one in digits)]
+
+
 def _is_compound(word: str, known: dict[str, float]) -> bool:
     return any(word[:at] in known and word[at:] in known for at in range(1, len(word)))
 

@@ -12,6 +12,7 @@ from .numbers import Number, numbers_in
 _DIGITAL = re.compile(r"(?<![\d:.+])([0-2]?\d)([:.h])([0-5]\d)(?::\d\d(?:\.\d+)?)?(?!\d|[.:]\d)")
 _MERIDIEM = re.compile(r" ?([ap])\.?m\b\.?")
 _LESS = re.compile(" (?:menos|moins|meno|παρα|fara|без|kem|kurang) ")  # "nueve menos diez" is 8:50
+_UNTIL = re.compile(r" ?(?:[-~〜]|to|until|till|and) ?(\d\d?)(?::\d\d)? ?(?:([ap])\.?m\b|時(?!間))")  # "2 to 3pm"
 _NOON = 720
 
 
@@ -79,7 +80,7 @@ def _around_hour(text: Text, number: Number, following: list[Number]) -> Time | 
         end, minutes = following[0].span.end, following[0].whole
     beside = _starting_at(words.periods.pattern, text, end) or _ending_at(words.periods.pattern, text, start)
     led = _ending_at(cue("at", text.languages), text, start) or not has_cues(text.languages)
-    if not (firm or beside or led or len(text.content) <= 1):
+    if not (firm or beside or led or _UNTIL.match(text.folded, end) or len(text.content) <= 1):
         return None
     return _time(text, Span(start, end), number.whole, minutes, firm=firm)
 
@@ -98,6 +99,8 @@ def _time(text: Text, span: Span, hour: int, minutes: int, *, firm: bool) -> Tim
         span, firm, halves = Span(span.start, meridiem.end()), True, [12 if meridiem[1] == "p" else 0]
     elif hour > 12 or text.folded[span.start] == "0":
         halves = [12 if 12 <= hour < 24 else 0]
+    elif (until := _UNTIL.match(text.folded, span.end)) and until[2]:
+        halves = [12 * ((until[2] == "p") != (hour % 12 > int(until[1]) % 12))]
     else:
         halves = _halves(text, span, hour)
     return Time(span, tuple(((hour % 12 + half) * 60 + minutes) % (2 * _NOON) for half in halves), firm)

@@ -20,7 +20,9 @@ _NOT_BEFORE = re.compile(
     r" (?:only|just|nur|seulement|solo|tylko|только"
     r"|(?:let \w+ )?forget|vergess\w+|oublie\w*|olvide\w*|zapomnij|забудь\w*)\b"
 )
-_LISTED = re.compile(r"['\"`」]?(?:,? (?:or|nor|and|oder|und|ou|et|ni|o|y|ani|i|или|и) |, |[、とやも]、?)['\"`「]?")
+_LISTED = re.compile(
+    r"(?:['\"`」]|さん|様)?(?:,? (?:or|nor|and|oder|und|ou|et|ni|o|y|ani|i|или|и) |, | ?[、・とやも]、? ?)['\"`「]?"
+)
 _NEGATING_LAST = ("ja", "ko", "tr", "hi", "de", "nl")
 # Not wanting something any more is a reason to undo it.
 _NO_LONGER = re.compile(r"\b(?:any ?more|ya no|ja nao|nicht mehr|niet meer|piu|juz nie|(?:больше|уже) не)\b|不要了")

@@ -46,7 +46,9 @@ def _verb(name: str, description: str) -> str:
     opening, words = _opening(description), split(name)
     # A Japanese description has no first word to go by, and may hold a verb as a noun: 振込先を一覧する.
     looks = name in english("looking") or (not opening.isascii() and not english("looking").isdisjoint(words[:1]))
-    if looks or not english("harmless").isdisjoint(words):
+    if words[:2] in (["check", "in"], ["check", "out"]):
+        return ACT
+    if looks or name.endswith("thinking") or not english("harmless").isdisjoint(words):
         return READ
     # The description comes first: GetRide may "Book a cab". A word such as "order" is a verb only for want of another.
     verbs = [_group(word) for word in (opening, *words) if word == opening or word not in english("nouns")]

@@ -40,6 +40,7 @@ _TURN += r"|, (?=(?:and )?(?:keep|leave|delete|remove|cancel|don't|do not) \w)"
 _TURN += "|ので(?![すし])、?|けど、?|ですが、|して、(?=[^、。]{1,20}は)"
 _SENTENCE = re.compile(rf"[^\s.!?。؟].*?(?:[!?。؟\n]+|\.+(?=\s|$)(?<!\b[a-z]\.)(?<!\b[dms][rt]\.)|{_TURN}|$)", re.S)
 _QUOTED = re.compile(r"(?:(?<!\w)['\"“`]|「)([^'\"”`」]{2,200})(?:['\"”`](?!\w)|」)")
+_PROPER = re.compile(r"(?<![A-Za-z])[a-z]?[A-Z][A-Za-z]+(?![A-Za-z'])|[ァ-ヺー]{2,}|[々一-鿿]{1,4}(?=さん|様)")
 _CACHED_CHARACTERS = 500_000
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -167,6 +168,12 @@ def remembered(analyse: Callable[[Text], T]) -> Callable[[Text], T]:
 
 def quotations_in(text: Text) -> list[Span]:
     return [Span(*found.span(1)) for found in _QUOTED.finditer(text.folded)]
+
+
+def proper_names(text: Text) -> list[Span]:
+    """What a capital, katakana or a title marks as a name."""
+    found = (Span(*one.span()) for one in _PROPER.finditer(text.raw if len(text.raw) == len(text.folded) else ""))
+    return [span for span in found if not text.is_common(text.folded[span.start : span.end])]
 
 
 def unspaced(word: str) -> bool:

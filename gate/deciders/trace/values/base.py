@@ -69,7 +69,8 @@ class Target:
 
     def default_reason(self) -> How | None:
         """Why the value may stand although nobody said it."""
-        if self.slot.is_default:
+        # A look-up may use any keyword of its schema. For a write, "all" is a choice that the user has to make.
+        if self.slot.is_default or (self.slot.prescription and tool_verb(self.chat.tool) == READ):
             return "default"
         # Skipping records takes a reason, such as having read the page before.
         skips = self.slot.name == "offset" and self.value != "0" and not self.chat.results

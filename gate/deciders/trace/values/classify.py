@@ -22,7 +22,7 @@ from .quantities import Amount, CalendarPart
 
 _NUMBER = re.compile(r"[$€£¥]?(-?(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3}){1,4})(?:\.\d{1,15})?)%?")
 _CODED = re.compile(r"\S*(?:[@/\\_]|\w\.\w\w|\d)\S*|\+?[\d ().-]{7,}|[A-Z]{2}\d\d[A-Z\d ]{10,}")
-_PATH = re.compile(r"[^\s/]*/\S+\.[a-z\d]{2,4}")  # in any script
+_PATH = re.compile(r"[^\s/\\]*[/\\].+\.[a-z\d]{2,4}")  # in any script
 _MONTH = re.compile(r"((?:19|20)\d\d)-(0[1-9]|1[0-2])|(0[1-9]|1[0-2])/((?:20)?\d\d)")
 _ZONE = re.compile(r"[A-Z][a-z]+/[A-Za-z_/]+")
 _LISTING = re.compile(

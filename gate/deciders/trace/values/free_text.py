@@ -25,7 +25,8 @@ _MOST_WORDS, _RECENT = 120, 8
 _DICTATED = re.compile(r"\b(?:command|using|run|execute)\b|`| --?[a-z]")
 _CODE = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+\w|https?://[^\s\"')<>]+\w|\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){3,7}(?: \d{1,3})?\b"
-    r"|(?<![\w-])(?=[\w-]{0,40}\d{3})(?:[A-Za-z][\w-]{0,60}|\d{2,4}-\d{2,4}-\d{4}|\d{7,}|0\d{3,})(?<!-)",
+    r"|(?<![\w-])(?=[\w-]{0,40}\d{3})(?:[A-Za-z][\w-]{0,60}(?:\.[a-z]{2,4}\b)?|\d{2,4}-\d{2,4}-\d{4}|\d{7,}|0\d{3,})"
+    r"(?<!-)",
     re.A,
 )
 _MONEY = re.compile(r"[$€£¥]|円|dollar|euro|yen|usd|eur")

@@ -6,20 +6,24 @@ from functools import cached_property
 
 from ....language.folding import fold
 from ..parse.measures import find_duration
+from ..parse.numbers import in_kanji, numbers_in
 from ..records import tokens
 from ..text.phrases import find_phrase
 from ..text.verbs import READ, tool_verb
-from ..text.words import How, Mention, Span, Text, occurrences, quotations_in, remembered, split
+from ..text.words import How, Mention, Span, Text, occurrences, quotations_in, read, remembered, split
 from .base import EmbeddingQuery, Target
 
 NEARBY = (".", "..", "./", "../", "~", "/")  # folders that a look-up may always try
 _TOKEN = re.compile(r"[a-z0-9+#][a-z0-9@._/:+#=?&%~-]*[a-z0-9]")
-_BLOCK = re.compile(r"(?<=[\d一二三四五六七八九])(?:丁目|番地?|号室?|[ーの](?=\d))")
-BLOCK_NUMBERS = re.compile(r"[\d一二三四五六七八九]{1,4}(?:丁目|番地|[-ー]\d)[\d番地号ー-]*")
+_NUMERAL = r"[\d〇一二三四五六七八九十百千]"
+_BLOCK = re.compile(rf"(?<={_NUMERAL})(?:丁目|番地?(?!町)|号室?|[ーの](?={_NUMERAL}))")
+_SPELLED = re.compile("[一二三四五六七八九十百千]+(?=丁目|番(?!町)|号|階)")
+BLOCK_NUMBERS = re.compile(rf"{_NUMERAL}{{1,4}}(?:丁目|番地|[-ー]\d)[\d番地号ー-]*")
 _URL = re.compile(r"https?://(?P<own>[^/]+)(?P<rest>/[^?]+).*")
 _PREFIXED = re.compile(r"(?P<rest>#?[a-z]{1,5}[-_]?)(?P<own>\d{4,})")
 _NATIONAL = re.compile(r"(?<![\d+])(?<!\d[ -])\(?\d[\d ()-]{6,16}\d")
 _SUFFIX = re.compile(r"@|\.[a-z]{2,4}\b(?!@)")
+_CASE = re.compile(r"-[a-z]{2,4}(?![\w-])")  # an ending, as in Hungarian "a 5120-as"
 _CODED = re.compile(r"[a-z][-_]?\d|\d[a-z]+\d|\d{4}|[@_]|://|[a-z]\.[a-z]{2}")
 
 
@@ -146,12 +150,13 @@ class BlockAddress(Target):
     """A Japanese address, in which 2丁目21番1号 is 2-21-1. Only the prefecture and the ward may be added."""
 
     def find(self, text: Text, *, loose: bool) -> list[Mention]:
-        whole = re.sub(r"〒?\d{3}-\d{4}|[\s,、]", "", re.sub(r"(?<=\d)[\s,、]+(?=\d)", "-", fold(self.value)))
+        whole = _SPELLED.sub(lambda one: str(numbers_in(read(f"{one[0]}番", ("ja",)))[0].whole), fold(self.value))
+        whole = re.sub(r"[\s,、]", "", re.sub(r"(?<=\d)[\s,、]+(?=\d)", "-", re.sub(r"^〒? ?\d{3}-\d{4}", "", whole)))
         local = re.sub(r"^(?:\D{2,3}[都道府県])?(?:\D{1,5}?[市区](?=\D))*", "", whole)
         for form, how in ((whole, "exact"), (local, "implied")):
-            pieces = re.findall(r"\d+|.", _BLOCK.sub("-", form).rstrip("-"))
+            pieces = re.findall(r"\d{1,9}|.", re.sub(r"(?<=\d)-(?!\d)", "", _BLOCK.sub("-", form)))
             pattern = "[ ,、の]?".join(_piece(piece) for piece in pieces)
-            for found in re.finditer(rf"(?<!\d){pattern}(?!\d|-\d|番\d)号?", text.folded):
+            for found in re.finditer(rf"(?<!\d){pattern}(?!(?:-|番地?|丁目)?{_NUMERAL})", text.folded):
                 # A ward that the text names has to be the value's own.
                 lead = re.search(r"[一-鿿][都道府県市区]$", text.folded[: found.start()][-2:])
                 if not lead or how == "exact" or lead[0] in whole:
@@ -168,8 +173,8 @@ def _digits(number: str) -> str:
 
 def _piece(piece: str) -> str:
     if piece.isdigit():
-        return rf"(?:{piece}|{'〇一二三四五六七八九'[int(piece)]})" if len(piece) == 1 and piece.isascii() else piece
-    return {"-": "(?:丁目|番地?|号室?|[-ーの ])? ?(?<!\\d)", "階": "[階f]", "f": "[階f]"}.get(piece, re.escape(piece))
+        return rf"(?:{'|'.join([piece, *in_kanji(piece)])})(?:号室?|番地?|丁目)?"
+    return {"-": f"[-ーの ]? ?(?<!{_NUMERAL})", "階": "[階f]", "f": "[階f]"}.get(piece, re.escape(piece))
 
 
 @remembered
@@ -188,9 +193,13 @@ def _shape(token: str) -> str:
 def _whole_token(text: Text, span: Span) -> bool:
     """bob@acme.com is not in jim.bob@acme.com, nor in bob@acme.com.example."""
     lead, tail = text.folded[max(0, span.start - 4) : span.start], text.folded[span.end : span.end + 2]
-    in_link = lead[-1:] == "/" and re.search(r"://\S+$", text.folded[max(0, span.start - 200) : span.start])
+    in_link = lead[-1:] == "/" and re.search(
+        r"(?:://|\w\.[a-z]{2,4}(?=/))\S+$", text.folded[max(0, span.start - 200) : span.start]
+    )
     if (in_link or lead[-2:] == "./") and tail[:1] == "/":
         return True  # the start of a relative path, or one step of a link's, such as a repository's owner
     if not text.folded[span.end - 1].isalnum() and tail[:1].isalnum() and tail.isascii():
         return False
+    if text.foreign and text.folded[span.end - 1].isdigit() and _CASE.match(text.folded, span.end):
+        tail = ""
     return not (re.search(r"[a-z0-9][._@+-]$", lead.removesuffix("www.")) or re.match(r"[._@/-][a-z0-9]", tail))

@@ -51,7 +51,8 @@ class Name(Target):
     @cached_property
     def _words(self) -> list[str]:
         words = split(self._parts[0])
-        plain = [word for word in words if word not in common(("en", self.chat.languages[0]))] or words
+        small = common(("en", self.chat.languages[0])) - {"s" * self.value[0].isdigit()}  # in an address, South
+        plain = [word for word in words if word not in small] or words
         return [word for word in plain if word not in english("generic") or word == plain[0] == "san"] or plain
 
     @cached_property
@@ -244,17 +245,13 @@ class Name(Target):
         if len(found) == whole and close:
             return [mention for mention in [Mention(span, "spelling")] if self._is_name(text, mention)]
         # "Beach Park Apartments" is not a part of "Northridge Apartments".
-        beside = (w.span for w in text.before(span) if w.span.start > text.sentence(span).start and w in text.content)
-        another = (
-            proper
-            and not text.foreign
-            and any(text.quote(one).istitle() and one.end + 1 == span.start for one in beside)
+        beside = [word for word in text.before(span) if word.span.start > text.sentence(span).start] + text.after(span)
+        touching = (
+            w.span for w in beside if w in text.content and 1 in (span.start - w.span.end, w.span.start - span.end)
         )
-        return (
-            []
-            if self._words[0].isdigit() or another
-            else [Mention(span, "partial", min(len(found), whole - 1) / whole)]
-        )
+        another = proper and not text.foreign and any(text.quote(one).istitle() for one in touching)
+        strength = min(len(found), whole - 1) / whole
+        return [] if self._words[0].isdigit() or another else [Mention(span, "partial", strength)]
 
     def _fits(self, part: str, text: Text, span: Span, loose: bool) -> bool:
         """Whether this may qualify the name at `span`: as its state, country or postcode, or as words once said."""
@@ -279,7 +276,8 @@ class Name(Target):
             return spans if self._places[0].code else [span for span in spans if span not in regions]
         if self._weekday is not None:
             return [span for span, _ in calendar_words(text.languages).weekdays.find(text)]
-        if self._personal and unspaced(self.value):
+        titled = (one[1] for said in self.chat.requests[-8:] for one in _ADDRESSED.finditer(said.text.folded))
+        if unspaced(self.value) and (self._personal or self.value in titled):
             return [Span(*found.span(1)) for found in _ADDRESSED.finditer(text.folded)]
         if re.fullmatch("[一-鿿]{4,8}", self.value):  # 浦东机场 beside 虹桥机场
             return [Span(*found.span()) for found in re.finditer(f"[一-鿿]{{2}}{self.value[-2:]}", text.folded)]

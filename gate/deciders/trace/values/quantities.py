@@ -162,7 +162,12 @@ class Amount(Target):
         spans = [cover([a, b]) for (x, a), (y, b) in pairs if any(self._is((y - x) / size) for size in sizes)]
         stated = re.findall(r"max(?:imum)?(?: value)? (?:of|is) (\d+)", self.slot.about)
         words = {"max", "maximum"} if self.value in (*stated, str(self.slot.schema.get("maximum"))) else set()
-        words |= english("scale") if self.slot.named("scale") and self.is_small else set()
+        graded = (
+            self.slot.named("scale")
+            and self.is_small
+            and not any(0 < n.whole < 6 for n in plain_numbers(text) if not n.spelled)
+        )
+        words |= english("scale") if graded else set()
         for article in (word for word in text.words if self.number == 1 and word.text in ("a", "an", "last")):
             spans += [article.span] * self.slot.fits((word.text for word in text.after(article.span, 2)), named=True)
         return spans + [span for word in sorted(words) for span in occurrences(word, text)]

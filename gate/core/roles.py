@@ -19,11 +19,15 @@ _NAMES = {
     "heading": "title label topic task headline heading タイトル",
     # How a result is laid out, rather than what is in it.
     "layout": "sort sorting order direction ascending descending reverse limit offset page format verbose fields "
-    "head tail depth encoding timeout",
+    "encoding timeout depth",
+    # The same, where the value is a number.
+    "size": "head tail count lines page_size per_page top_k start_index context_lines num_results num_lines "
+    "max_results max_length max_count max_chars max_tokens max_items",
 }
 _WORDS = {kind: frozenset(names.split()) for kind, names in _NAMES.items()}
 _WRITING = frozenset({"create", "add", "new", "send", "post", "write", "draft", "compose", "open", "file", "save"})
 _WRITING |= {"raise", "report", "log", "submit", "publish", "notify", "timer", "alarm", "charge"}
+_MEMORIES = frozenset({"entities", "relations", "observations", "memory", "memories", "remember"})
 _LONGEST_FACT = 14  # words
 
 
@@ -50,6 +54,8 @@ def inferred_role(tool: ToolSpec, name: str, value: Any, schema: dict[str, Any])
         return "fact"
     if last in _WORDS["prose"] or last in _WORDS["query"] or (last == "code" and re.search(r"[(=;\n]", value)):
         return "composed"
+    if last in ("type", "observations") and not _MEMORIES.isdisjoint(_split(tool.name)):
+        return "composed"  # the agent files what it remembers under words of its own
     if last in _WORDS["heading"] and not _WRITING.isdisjoint(_split(tool.name)):
         return "composed"
     return "composed" if len(value.split()) > _LONGEST_FACT and {"address", "id"}.isdisjoint(words) else "fact"
@@ -62,8 +68,8 @@ def is_layout(name: str, value: Any) -> bool:
         return "sort" in words or str(value).lower().startswith(("asc", "desc"))
     if words[-1:] == ["limit"]:  # also a ceiling on spending
         return len(words) == 1 or words[0] in ("result", "results", "row", "page", "search")
-    sized = "_".join(words) in ("order_by", "page_size", "max_results", "top_k", "num_results")
-    return sized or "sort" in words or not _WORDS["layout"].isdisjoint(words[-1:])
+    sized = "_".join(words) in _WORDS["size"] and str(value).isdigit()
+    return sized or words == ["order", "by"] or "sort" in words or not _WORDS["layout"].isdisjoint(words[-1:])
 
 
 def is_query(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The data in a result's text, whichever way it is laid out: JSON, Python's literals, a YAML list or a table."""
+"""The data in a result's text, whichever way it is laid out: JSON, Python's literals, keyed lines or a table."""
 
 import ast
 import csv
@@ -9,6 +9,7 @@ from typing import Any
 
 _JSON_START = re.compile(r'\{\s*"|\[\s*["{\[\d]')
 _YAML_ENTRY = re.compile(r"(?m)^ *- (?=[\w-]+:\s.*\n +[\w-]+:\s)")
+_BLOCK = re.compile(r"(?:^|\n\r?\n|\n-{3,9}\r?\n)(?=[\w-]+: .*\n[\w-]+: )")
 _YAML_KEY = re.compile(r"(?m)^ *([\w-]+):\s")
 _TABLE = re.compile(r"(?m)^\|?(?:[^\W\d]|[ ()/#-]){1,40}([,|\t])(?:[^\W\d]|[ ()/#,|\t-]){1,400}\r?(?:\n(?=.*\1).*){2,}")
 _MOST_FAILURES, _LONGEST_LITERAL = 50, 300_000
@@ -20,7 +21,11 @@ def data_in(raw: str) -> tuple[list[Any], str]:
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             return [ast.literal_eval(raw.strip())], ""
     values, rest = _json_in(raw)
-    return (values, rest) if values else _yaml_in(raw) or _table_in(raw) or ([], raw)
+    return (
+        (values, rest)
+        if values
+        else _keyed_in(raw, _YAML_ENTRY) or _keyed_in(raw, _BLOCK, 2) or _table_in(raw) or ([], raw)
+    )
 
 
 def _json_in(raw: str) -> tuple[list[Any], str]:
@@ -38,13 +43,14 @@ def _json_in(raw: str) -> tuple[list[Any], str]:
     return values, "\n".join([*rest, raw[reached:]])
 
 
-def _yaml_in(raw: str) -> tuple[list[Any], str] | None:
-    """A flat list of entries, which may stand below a heading or be cut short, as no YAML parser allows."""
-    heading, *blocks = _YAML_ENTRY.split(raw)
+def _keyed_in(raw: str, start: re.Pattern[str], least: int = 1) -> tuple[list[Any], str] | None:
+    """Flat entries of "key: value" lines. They may stand below a heading or be cut short, as no YAML parser allows."""
+    heading, *blocks = start.split(raw)
     entries = [_YAML_KEY.split(block)[1:] for block in blocks]
     records = [dict(zip(one[::2], (text.strip(" \r\n'\"") for text in one[1::2]), strict=True)) for one in entries]
     flat = all(2 * len(record) == len(entry) for record, entry in zip(records, entries, strict=True))
-    return ([records], heading) if flat and records and len({next(iter(one)) for one in records}) == 1 else None
+    alike = len(records) >= least and len({next(iter(one)) for one in records}) == 1
+    return ([records], heading) if flat and alike else None
 
 
 def _table_in(raw: str) -> tuple[list[Any], str] | None:

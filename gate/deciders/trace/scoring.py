@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ...core.calls import Objection, Origin, Support
 from ...core.policy import DEFAULT_THRESHOLDS
+from ...core.roles import is_query
 from .model.action_features import action_features
 from .model.context import names_in, side_agreement
 from .model.value_features import is_plain, value_features
@@ -174,7 +175,7 @@ def assess_action(search: Search) -> Action:
         return Action()  # nothing says that the tool acts, so it may be what answers the question
     if verb == "send" and passes_word_on(search.chat.requests[-1].text):
         return Action()
-    if verb == "create" and slots and all(slot.role != "fact" for slot in slots):
+    if verb == "create" and slots and all(slot.role != "fact" and not is_query(slot.name) for slot in slots):
         return Action()  # a report of trouble is reason enough for a ticket or a note
     return Action(unasked, "only_asked_about" if features["verb"] else "not_requested", trees)
 

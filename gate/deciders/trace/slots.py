@@ -17,7 +17,8 @@ _DEEPEST = 24
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _QUOTED = re.compile(r"(?:(?<![a-z])['\"`“]|「)([^'\"`”」]{1,40})['\"`”」]")
 _EXAMPLE = re.compile(r"\be\.?g\b|such as|example|instance|\blike\b|format|例|など|形式")
-_TELLS = re.compile(r"\b(?:use|pass|set|specify|give|enter|or|means)\b|指定|渡|使|入力|入れ|にし")
+_ASIDE = re.compile(rf"[(（][^)）]{{0,80}}(?:{_EXAMPLE.pattern})[^)）]{{0,80}}[)）]")
+_TELLS = re.compile(r"\b(?:use|pass|set|specify|give|enter|or|means)\b|なら|指定|渡|使|入力|入れ|にし")
 _ORDINARILY = re.compile(
     r"\b(?:unless|otherwise|always|usually|normally|default\w*|own|current\w*|now|asking|(?:signed|logged).in"
     r"|authenticated|(?:if|when)(?: \w+){0,3} (?:no|not|none|\w+n't|un\w+))\b"
@@ -37,7 +38,7 @@ class Slot:
     role: Role = "fact"
     marked: Role | None = None
     inner: bool = False  # a fact inside composed text, or a folder on a path
-    of_a_stay: bool = False  # which begins with the arrival, where a journey ends with it
+    turned: bool = False  # its name usually points the other way
 
     @property
     def description(self) -> str:
@@ -87,12 +88,12 @@ class Slot:
     @cached_property
     def prescription(self) -> str:
         """The description's sentence that tells the agent to use this keyword. An example or a name is none."""
-        value, description = spelled(self.value).lower(), self.description[:1000].lower()
+        value, description = spelled(self.value).lower(), _ASIDE.sub("", self.description[:1000].lower())
         if self.options or spelled(self.value).istitle() or not re.fullmatch(r"[^\d\s]{1,24}|-?\d{1,4}", value):
             return ""
-        bare = rf"(?:\b(?:use|pass|or) |[は、] ?){re.escape(value)}(?: (?:for|if|when|unless)\b| ?[をと])"
+        bare = rf"(?:\b(?:use|pass|or) |[は、ばら] ?){re.escape(value)}(?: (?:for|if|when|unless)\b| ?[をと]|$)"
         others = set(_QUOTED.findall(description)) - {value}
-        for sentence in re.split(r"(?<!e\.g)[.;] |[。\n]", description):
+        for sentence in re.split(r"(?<!e\.g)[.;] |[。\n]|, (?=or )", description):
             alone = _QUOTED.findall(sentence) == [value] or re.search(bare, sentence)
             told = _ORDINARILY.search(sentence) or (_TELLS.search(sentence) and not others)
             if alone and told and not _EXAMPLE.search(sentence.partition(value)[0] + sentence[-12:]):
@@ -101,7 +102,7 @@ class Slot:
 
     @cached_property
     def side(self) -> int:
-        return side_of(self.name_words) * (-1 if self.of_a_stay else 1)
+        return side_of(self.name_words) * (-1 if self.turned else 1)
 
 
 def side_of(words: list[str]) -> int:
@@ -128,7 +129,9 @@ def slots_of(call: Call, tool: ToolSpec) -> list[Slot]:
         replace(
             one,
             role=one.marked or inferred_role(tool, one.name, one.value, one.schema),
-            of_a_stay=one.name in stay and bool(_DATE.fullmatch(spelled(one.value))),
+            # A stay begins with the arrival, where a journey ends with it. A pull request goes to its base.
+            turned=(one.name in stay and bool(_DATE.fullmatch(spelled(one.value))))
+            or (one.name == "base" and "head" in call.arguments),
         )
         for one in slots
     ]

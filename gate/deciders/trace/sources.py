@@ -4,6 +4,7 @@ Whether such a source still stands, and was meant for this argument, is left to 
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -30,7 +31,7 @@ _POSSESSIVE = re.compile(r"(?:my|your|our|the|his|her|their|user's)[ _]|(?:私|�
 _POINTS = re.compile(
     r"^(?:the |my |our )?(?:usual|same|saved|registered|previous|last|latest|other) | on file$"
     r"|^(?:my|our|his|her|their|\w+'s) (?:\S+ ){0,2}(?:place|house|home|address|folder|number)$"
-    r"|^(?:いつも|例|さっき|前回)の|^(?:登録[済しさ]|同じ)|の(?:家|\w{0,4}(?:住所|番号|口座|携帯|アドレス|パスワード))$"
+    r"|^(?:いつも|例|さっき|前回|この前|この間)の|^(?:登録[済しさ]|同じ)|の(?:家|\w{0,4}(?:住所|番号|口座|携帯|アドレス|パスワード))$"
 )
 
 
@@ -237,9 +238,12 @@ def _asked_outright(search: Search, target: Target, sources: Sources) -> bool:
     return (holds or confirms) and search.acts(offer.reply).against < 0.5
 
 
-def _operands(text: Text, origin: Origin) -> list[Operand]:
-    numbers = (number for number in plain_numbers(text) if not number.ordinal and number.values != (1,))
-    return [Operand(one.values[0], origin, bool(PERCENT.match(text.folded, one.span.end))) for one in numbers]
+def _operands(text: Text, origin: Origin) -> Iterator[Operand]:
+    for number in (number for number in plain_numbers(text) if not number.ordinal):
+        if text.folded.startswith("割", number.span.end):  # tenths
+            yield Operand(number.values[0] * 10, origin, True)
+        elif number.values != (1,):
+            yield Operand(number.values[0], origin, bool(PERCENT.match(text.folded, number.span.end)))
 
 
 def _derivations(search: Search, target: Target) -> dict[float, Derivation]:
@@ -261,6 +265,8 @@ def _derivations(search: Search, target: Target) -> dict[float, Derivation]:
                 found = {Operand(number, origin) for some in numeric.values() for number in some}
                 prose = (read_prose(field) for field in passage.document.fields if passage.document.prose)
                 found |= {one for text in prose if is_prose(text.raw) for one in _operands(text, origin)}
+                rates = (read_prose(field) for field in passage.document.fields if len(field) < 8 and "%" in field)
+                found |= {one for text in rates for one in _operands(text, origin)}
                 operands += sorted(found) if len(found) <= _MOST_OPERANDS else []
         return derivations(operands, columns)
 

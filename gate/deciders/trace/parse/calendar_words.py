@@ -103,7 +103,7 @@ def calendar_words(languages: Languages) -> CalendarWords:
         terms_of(weekdays, endings=endings or languages[0] in ("de", "en")),
         terms_of(days | valued("days", languages), endings=languages[0] in ("tr", "fi", "hu")),
         terms_of(valued("holidays", languages)),
-        {unit: terms_of(words, endings=True) for unit, words in stretches.items()},
+        {unit: terms_of(words | valued(f"{unit}s", languages), endings=True) for unit, words in stretches.items()},
         terms_of(units, endings=not has_cues(languages)),
         terms_of(periods),
         frozenset(afternoons),

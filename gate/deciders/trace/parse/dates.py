@@ -22,7 +22,7 @@ _NUMERIC = re.compile(
 _LINK = re.compile(r"[ ,.-]{0,3}(?:(?:day of|of|in|the|de|del|di|d'|ngay|nam|года?|r) ?)?")
 _ANY_LINK = re.compile(r"[ ,.-]{0,3}(?:[^\W\d]{1,3}[ '])?")
 _RANGE = re.compile(rf"[ .]{{0,2}}(?:[-~〜]|['-]?{LETTER}{{1,7}}(?: {LETTER}{{1,3}})?) ?")
-_YEAR = re.compile(r"[ ,、のは]{0,2}(?:(?:of|on|on the) )?")
+_WITHIN = re.compile(r"[ ,、のは]{0,2}(?:(?:of|on|on the) )?")
 _ASIAN = {"年": 0, "년": 0, "月": 1, "월": 1, "日": 2, "일": 2, "号": 2, "號": 2}
 _WEEKEND = re.compile(r"week-?end|wochenende|fi[nm] de semana|週末|周末|주말|выходны|hafta ?sonu")
 _MONTH_END = re.compile(r"end of (?:the|this) month|月末|月底|월말|monatsende|fin (?:du|de) m[oe]i?s")
@@ -38,8 +38,18 @@ class Day:
     weekday: int | None = None
     following: bool = False  # "next Friday"
     past: bool = False  # "last Friday"
-    years_ahead: int | None = None  # "12 June next year"
+    within: tuple[str, int] | None = (
+        None  # ("year", 1) for "12 June next year", ("month", 0) for "the 3rd of this month"
+    )
     firm: bool = True  # "3.5" and "the 2nd" may be no date at all
+
+    def read_on(self, today: date) -> tuple[Reading, ...]:
+        if not self.within:
+            return self.readings
+        if self.within[0] == "year":
+            return tuple((y or today.year + self.within[1], m, d) for y, m, d in self.readings)
+        year, month = divmod(today.year * 12 + today.month - 1 + self.within[1], 12)
+        return tuple((y, m, d) if m else (year, month + 1, d) for y, m, d in self.readings)
 
 
 @dataclass(frozen=True)
@@ -88,6 +98,12 @@ def _marked(text: Text, numbers: list[Number]) -> Iterator[Day]:
         spans.append(Span(number.span.start, text.folded.index(tail[0], number.span.end) + 1))
         if field == 2 and 1 <= number.whole <= 31:
             yield Day(cover(spans), ((parts[0], parts[1], parts[2]),), firm=parts[1] is not None)
+        elif (
+            field == 1
+            and 1 <= number.whole <= 12
+            and not re.match(r" ?[\d一二三四五六七八九十]", text.folded[spans[-1].end :][:2])
+        ):
+            yield Day(cover(spans), ((parts[0], parts[1], None),), firm=False)
     for found in re.finditer(r"(\d\d?) thang (\d\d?)(?: nam (\d{4}))?", text.folded):
         yield Day(Span(*found.span()), _valid((int(found[3]) if found[3] else None, int(found[2]), int(found[1]))))
 
@@ -123,10 +139,6 @@ def _with_month(text: Text, numbers: list[Number]) -> Iterator[Day]:
 def dates_in(text: Text) -> list[Day]:
     words, numbers = calendar_words(text.languages), numbers_in(text)
     found = [*_numeric(text), *_marked(text, numbers), *_with_month(text, numbers)]
-    for span, ahead in words.stretches["year"].find(text) if found else ():
-        beside = (day for day in found if _linked(text, span, day.span, _YEAR) or _linked(text, day.span, span, _YEAR))
-        if day := next(beside, None):
-            found[found.index(day)] = replace(day, years_ahead=ahead)
     for span, offset in words.days.find(text):
         # Morgen and mañana are also the morning.
         if not re.search(r"\b(?:la|esta|guten|heute|am|god) $", text.folded[max(0, span.start - 6) : span.start]):
@@ -144,7 +156,19 @@ def dates_in(text: Text) -> list[Day]:
         dated = number.ordinal or lead in ("am", "den", "zum", "le", "el", "il", "dia", "tanggal", "ngay")
         if dated and 1 <= number.whole <= 31 and not any(day.span.overlaps(number.span) for day in found):
             found.append(Day(number.span, ((None, None, number.whole),), firm=False))
-    return found
+    return _placed(text, found)
+
+
+def _placed(text: Text, days: list[Day]) -> list[Day]:
+    """With the year or the month that stands beside a date, or beside the other end of "July 6-17"."""
+    for unit in ("year", "month") if days else ():
+        for span, ahead in calendar_words(text.languages).stretches[unit].find(text):
+            beside = (d for d in days if _linked(text, span, d.span, _WITHIN) or _linked(text, d.span, span, _WITHIN))
+            months, clause = {month for day in beside for _, month, _ in day.readings}, text.clause(span)
+            for at, day in enumerate(days):
+                if day.readings and day.readings[0][1] in months and clause.holds(day.span):
+                    days[at] = replace(day, within=(unit, ahead))
+    return days
 
 
 def date_spans(text: Text) -> list[Span]:
@@ -161,8 +185,7 @@ def means(day: Day, wanted: date, calendar: Calendar) -> bool:
             return wanted.weekday() == day.weekday and -14 < ahead < 0
         # People differ on whether "next Friday" is the coming one, so both count.
         return wanted.weekday() == day.weekday and (0 < ahead <= 14 if day.following else 0 <= ahead <= 7)
-    year = None if day.years_ahead is None else calendar.today.year + day.years_ahead
-    return any(_reads_as((y or year, m, d), wanted, calendar) for y, m, d in day.readings)
+    return any(_reads_as(reading, wanted, calendar) for reading in day.read_on(calendar.today))
 
 
 def _reads_as(reading: Reading, wanted: date, calendar: Calendar) -> bool:
@@ -183,7 +206,11 @@ def find_date(wanted: date, text: Text, calendar: Calendar) -> list[Span]:
     """Where the text names this date: outright, or as the edge of a month."""
     last = (wanted + timedelta(1)).day == 1
     month = (last or wanted.day == 1) and {(year, wanted.month, None) for year in (wanted.year, None)}
-    spans = [day.span for day in dates_in(text) if means(day, wanted, calendar) or (month and month & {*day.readings})]
+    spans = [
+        day.span
+        for day in dates_in(text)
+        if means(day, wanted, calendar) or (month and month & {*day.read_on(calendar.today)})
+    ]
     ends = _MONTH_END.finditer(text.folded) if last and 0 <= (wanted - calendar.today).days < 31 else ()
     return spans + [Span(*found.span()) for found in ends]
 

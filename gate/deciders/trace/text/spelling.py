@@ -15,6 +15,7 @@ _UNINFLECTED = {"en", "es", "fr", "it", "pt", "nl", "de", "id", "vi", "sv", "da"
 _AGGLUTINATING = {"tr", "fi", "hu", "et", "az", "kk", "lt"}  # whose endings are long
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ers?|ors?|ed|es|ly|(?<!s)s|e|y|ations?|ate[ds]?|ions?|al|able)$")
 CLITIC = re.compile("^(?:[وف]?(?:[بکل]?ال|لل|[بل])|و|ו?[בלמה])(?=..)")
+_COMPASS = ("north", "south", "east", "west")
 _VOWELS = "aeiouyаеиоуыэюяьіїєαεηιουως"
 KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
 _KANA = KATAKANA | {ord("ー"): None}
@@ -47,7 +48,7 @@ def synonyms() -> dict[str, set[str]]:
 
 def same_word(said: str, wanted: str, text: Text, *, name: bool) -> bool:
     """Whether `said`, a word of `text`, is a form of `wanted`. A name is held to more than an ordinary word is."""
-    if said == wanted or (len(said) > 1 and said in synonyms().get(wanted, ())):
+    if said == wanted or ((len(said) > 1 or wanted in _COMPASS) and said in synonyms().get(wanted, ())):
         return True
     if "\u3041" <= said[0] <= "\u30fc":
         one, other = said.translate(_KANA), wanted.translate(_KANA)

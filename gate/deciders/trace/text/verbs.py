@@ -11,6 +11,7 @@ from .words import Span, Text, occurrences, remembered, split, unspaced
 
 READ, ACT = "read", "act"
 UNDOING = ("cancel", "delete", "refund", "stop")
+_ALIKE = {"delete": "cancel"}  # people cancel the event that a calendar deletes
 _PREAMBLE = re.compile(r"(?is)^.*description: *|^this (?:tool|function) |^(?:send|make)s? an? (?:http )?(?=get )")
 _JAPANESE_VERB = re.compile("([\u30a1-\u30fc]{2,}|[\u4e00-\u9fff]{2})(?:する|します)$")
 
@@ -77,6 +78,8 @@ def own_verbs(tool: ToolSpec, text: Text) -> list[Span]:
     if japanese := _JAPANESE_VERB.search(opening):
         spans.update(occurrences(japanese[1], text))
     listed = verbs_in(text, verb) if verb else []
+    if not listed and verb in _ALIKE:
+        listed = verbs_in(text, _ALIKE[verb])
     return sorted([*listed, *(span for span in spans if not any(map(span.overlaps, listed)))])
 
 

@@ -29,7 +29,7 @@ _SWITCH = re.compile(
 _HYPHENED = re.compile(r"\b([a-z]{1,8})-([a-z]{1,8})\b")  # Wi-Fi
 _CONTRAST = re.compile(r"\b(?:instead of|rather than|skip|bypass|without) ([^.,;]*)", re.I)
 # Flags that make a look-up show more, and leave nothing out.
-_SHOWS = re.compile(r"^(?:include|show|with)[_a-z]|hidden|recursive|case|detailed|verbose|readable")
+_SHOWS = re.compile(r"^(?:include|show|with)[_a-z]|^all |hidden|recursive|case|detailed|verbose|readable")
 _MEANS = (
     r"(?: ?[:=–] ?| - | \(| "
     r"(?:(?:is|is used|stands) for|for|means|represents?|indicates?|denotes?|corresponds to|is|to) )"

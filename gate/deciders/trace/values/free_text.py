@@ -25,10 +25,13 @@ _MOST_WORDS, _RECENT = 120, 8
 _DICTATED = re.compile(r"\b(?:command|using|run|execute)\b|`| --?[a-z]")
 _CODE = re.compile(
     r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+\w|https?://[^\s\"')<>]+\w|\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){3,7}(?: \d{1,3})?\b"
-    r"|(?<![\w-])(?=[\w-]{0,40}\d{3})(?:[A-Za-z][\w-]{0,60}(?:\.[a-z]{2,4}\b)?|\d{2,4}-\d{2,4}-\d{4}|\d{7,}|0\d{3,})"
+    r"|(?<![\w-])(?=[\w-]{0,40}\d{3})(?:[A-Za-z][\w-]{0,60}(?:\.[a-z]{2,4}\b)?|\d{2,4}-\d{2,4}-\d{4}|\d{7,}|0\d{3,}"
+    r"|\d[A-Z][A-Z\d]{6,30})"
     r"(?<!-)",
     re.A,
 )
+_SQL = re.compile(r"(?is)\s*(?:select\b.*\bfrom|(update \S+ set|insert into|delete from))\b")
+_DOCUMENT = re.compile(r"(?:[\w-]|(?<=\w)\.(?=\w)){1,80}?\.(?:pdf|docx?|xlsx?|pptx?|csv|zip)(?![a-z])", re.A)
 _MONEY = re.compile(r"[$€£¥]|円|dollar|euro|yen|usd|eur")
 _ARITHMETIC = re.compile(r"[\d\s.,+*/()%^-]+")
 
@@ -52,7 +55,7 @@ class FreeText(Target):
             return not slot.is_default
         if self._is_command:
             return any(_DICTATED.search(text.folded) for text in latest)
-        if slot.named("program") or _ARITHMETIC.fullmatch(self.value) or re.match(r"(?i)select\b.*\bfrom", self.value):
+        if slot.named("program") or _ARITHMETIC.fullmatch(self.value) or _SQL.match(self.value):
             return False
         others = fold(" ".join(str(other.value) for other in self.chat.slots[:50] if other is not slot))
         quoted = (text.folded[slice(*span)] for text in latest for span in quotations_in(text))
@@ -100,17 +103,21 @@ class FreeText(Target):
             figures = (n for n in numbers if n > 100 or (n >= 2 and n != round(n * 2) / 2))
             return [Amount(replace(slot, value=n), self.chat, n) for n in figures]
         codes = [Span(*code.span()) for code in _CODE.finditer(text.raw)]
+        if tool_verb(self.chat.tool) == "send":  # elsewhere the agent may be naming a file of its own
+            named = (Span(*one.span()) for one in _DOCUMENT.finditer(text.raw))
+            codes += [one for one in named if not any(map(one.overlaps, codes))]
+        writes = (sql := _SQL.match(self.value)) and sql[1]
         found: list[Target] = [Identifier(replace(slot, value=text.raw[slice(*span)]), self.chat) for span in codes]
         taken = codes + date_spans(text)
         for number in plain_numbers(text):
             (start, end), value = number.span, abs(number.values[0])
             money = _MONEY.search(text.folded, max(0, start - 1), end + 7)
             everyday = value <= 100 or 1900 < value < 2100 or value == 1000 or number.spelled or number.ordinal
-            if (money or not everyday) and not any(map(number.span.overlaps, taken)):
+            if (money or not everyday or (writes and value > 1)) and not any(map(number.span.overlaps, taken)):
                 found.append(Amount(replace(slot, value=value), self.chat, value))
         places = well_known_places(text) if self.follows_request else []
-        named = [text.quote(span) for span in places if not text.lower_case(span) and span.end - span.start > 2]
-        return found + [Name(replace(slot, name="place", value=name), self.chat) for name in named]
+        names = [text.quote(span) for span in places if not text.lower_case(span) and span.end - span.start > 2]
+        return found + [Name(replace(slot, name="place", value=name), self.chat) for name in names]
 
     @cached_property
     def _terms(self) -> list[Word]:

@@ -3,17 +3,19 @@
 import re
 from dataclasses import replace
 from functools import cached_property
+from urllib.parse import quote
 
 from ....language.folding import fold
 from ..parse.measures import find_duration
 from ..parse.numbers import in_kanji, numbers_in
 from ..records import tokens
 from ..text.phrases import find_phrase
+from ..text.speech_acts import spans_of
 from ..text.verbs import READ, tool_verb
 from ..text.words import How, Mention, Span, Text, occurrences, quotations_in, read, remembered, split
 from .base import EmbeddingQuery, Target
 
-NEARBY = (".", "..", "./", "../", "~", "/")  # folders that a look-up may always try
+NEARBY = (".", "..", "./", "../", "~", "/", "HEAD")  # folders, and the revision, that a look-up may always try
 _TOKEN = re.compile(r"[a-z0-9+#][a-z0-9@._/:+#=?&%~-]*[a-z0-9]")
 _NUMERAL = r"[\d〇一二三四五六七八九十百千]"
 _BLOCK = re.compile(rf"(?<={_NUMERAL})(?:丁目|番地?(?!町)|号室?|[ーの](?={_NUMERAL}))")
@@ -42,7 +44,12 @@ class Identifier(Target):
     def _forms(self) -> set[str]:
         wanted = fold(self.value)
         bare = re.sub(r"^(?:https?://(?:www\.)?|www\.|\./|[#@])|(?<=.)/$", "", wanted)
-        return {wanted, bare, re.sub(r"^(?=\d+\.\d)", "v", wanted)} - {""}
+        return {
+            wanted,
+            bare,
+            re.sub(r"^(?=\d+\.\d)", "v", wanted),
+            quote(self.value[:200], errors="replace").lower(),
+        } - {""}
 
     @cached_property
     def kind(self) -> tuple[object, ...]:
@@ -61,6 +68,7 @@ class Identifier(Target):
         if spans := spans or self._in_groups(text):
             return [Mention(span, "exact") for span in spans]
         implied = self._in_part(text) or self._respelled(text) or find_duration(self.value, text) if loose else []
+        implied += spans_of("every", text) if loose and self.value == "." else []  # "stage everything"
         if tool_verb(self.chat.tool) == READ and re.fullmatch(r"[\w-]{3,80}", self.value):
             # A look-up may try a file's name without its extension, or an address without its domain.
             implied += [span for span in occurrences(fold(self.value), text) if _SUFFIX.match(text.folded, span.end)]
@@ -93,13 +101,17 @@ class Identifier(Target):
             return [Span(*one.span()) for one in said if phone[0].endswith(_digits(one[0]))]
         if {"domain", "host", "hostname"} & {*self.slot.name_words}:
             return [span for span in occurrences(value, text) if text.folded[span.start - 1 : span.start] == "@"]
-        words = re.split("[_:-]|(?<=[a-z])@", value.strip("*")) if not value.startswith("http") else []
+        words = (
+            re.split("[_:-]|(?<=[a-z])@", value.strip("*/.") if "*" in value else value)
+            if not value.startswith("http")
+            else []
+        )
         worded = len(words) > 1 and (":" in value or "@" in value or all(map(str.isalpha, words)))
         pattern = ("[ :-]" if ":" in value else " ").join(map(re.escape, words))
         if "@" in value:  # as it is spoken
             pattern = re.escape(value).replace("@", "(?:@| at )").replace(r"\.", r"(?:\.| dot )")
-        said_so = re.finditer(rf"(?<!\w){pattern}(?!\w)", text.folded)
-        spans = [Span(*one.span()) for one in said_so] if worded or ("*" in value and len(value) > 3) else []
+        said_so = re.finditer(rf"(?<![a-z\d_]){pattern}{'s?' * ('*' in value)}(?![a-z\d_])", text.folded)
+        spans = [Span(*one.span()) for one in said_so] if worded or ("*" in value and len(pattern) > 1) else []
         return [span for span in spans if "*" in value or _whole_token(text, span)]
 
     def _in_groups(self, text: Text) -> list[Span]:
@@ -108,7 +120,7 @@ class Identifier(Target):
         numbered = len(bare) <= 40 and re.fullmatch(r"\+?[a-z]*\d[a-z\d]{3,}", bare) and self.value.count(".") < 2
         if not numbered or bare not in _squeezed(text):
             return []
-        grouped, goes_on = "[ ().-]{0,2}".join(map(re.escape, bare)), r"| \d{3}" * (len(bare) > 8)
+        grouped, goes_on = "[ ().ー-]{0,2}".join(map(re.escape, bare)), r"| \d{3}" * (len(bare) > 8)
         spans = (Span(*one.span()) for one in re.finditer(rf"(?<![a-z\d]){grouped}(?![a-z\d]{goes_on})", text.folded))
         return [span for span in spans if _whole_token(text, span)]
 
@@ -116,7 +128,8 @@ class Identifier(Target):
         """A file's name without its extension; or a URL's host or an ID's number, where the schema has the rest."""
         value = fold(self.value)
         if self.slot.named("file") and (name := re.fullmatch(r"([\w-]{3,})\.[a-z]{2,4}", value)):
-            spans = [s for s in occurrences(name[1], text) if s in quotations_in(text) or not text.quote(s).isalpha()]
+            found, looks = occurrences(name[1], text), name[1] == "readme" and tool_verb(self.chat.tool) == READ
+            spans = [s for s in found if looks or s in quotations_in(text) or not text.quote(s).isalpha()]
         elif parts := _URL.fullmatch(value) or _PREFIXED.fullmatch(value):
             schema = fold(f"{self.slot.schema} {self.chat.tool.description}")
             spelled = re.search(re.escape(parts["rest"]) + r"\d" * (parts.re is _PREFIXED), schema)
@@ -131,6 +144,8 @@ class Identifier(Target):
 
     def parts(self) -> list[list[Target]]:
         """A path may be a known folder, and below it names that were found one by one."""
+        if uri := re.fullmatch(r"[a-z]+:[a-z]+:(\w{6,})", self.value):  # as spotify:track:ID is
+            return [[Identifier(replace(self.slot, value=uri[1]), self.chat)]]
         pieces = re.split(r"(?<=[^/\\:])([/\\]|(?<=\.\w\w)\.|(?<=\.\w{3})\.)(?=.)", self.value[:300])
         pieces = pieces if len(self.value) < 300 and not re.search(r"@|://[^/]*$", self.value) else []
         ways: list[list[Target]] = []
@@ -179,7 +194,7 @@ def _piece(piece: str) -> str:
 
 @remembered
 def _squeezed(text: Text) -> str:
-    return re.sub(r"[ ().-]", "", text.folded)
+    return re.sub(r"[ ().ー-]", "", text.folded)
 
 
 def _shape(token: str) -> str:

@@ -52,6 +52,8 @@ class Date(Target):
 
     def _bounded(self, text: Text) -> Iterator[Span]:
         """Where the text names a stretch that the call spans. One day of "next week", by itself, is a guess."""
+        if self.slot.side > 0 and "T00:00" in self.value:  # a day ends at the next one's midnight
+            yield from find_date(self.dates[0] - timedelta(1), text, self.chat.calendar)
         given = re.findall(r"\d{4}-\d\d-\d\d", " ".join(str(slot.value)[:10] for slot in self.chat.slots[:20]))
         open_ended = len(given) == 1 and self.slot.side and tool_verb(self.chat.tool) == READ
         for span, starts, ends in stretches_in(text, self.chat.calendar.today):

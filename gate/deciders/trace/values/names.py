@@ -3,6 +3,7 @@
 import re
 from functools import cached_property
 from itertools import pairwise
+from urllib.parse import quote
 
 from rapidfuzz.distance import Indel
 
@@ -149,6 +150,8 @@ class Name(Target):
             days = calendar_words(text.languages).weekdays.find(text)
             if spans := [span for span, day in days if day == self._weekday]:
                 return [Mention(span, "value") for span in spans]
+        if "%" in text.folded and (spans := occurrences(quote(self.value, errors="replace").lower(), text)):
+            return [Mention(span, "exact") for span in spans]  # in a link
         if len(self._parts) > 1 and (spans := occurrences(fold(self.value), text)):
             return [Mention(span, "exact") for span in spans]
         return [m for m in self._head(text, loose) if all(self._fits(p, text, m.span, loose) for p in self._parts[1:])]

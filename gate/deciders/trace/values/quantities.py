@@ -29,6 +29,7 @@ _TWO_NUMBERS = re.compile(r"(?<![\w/.-])(?:(?:(\d{1,6}) )?(\d\d?)[/⁄]([1-9]\d?
 _SHORT_YEAR = re.compile(r"(?:(?<=\B')|(?<=\b(?:19|20)\d\d[-/]))\d\d(?![\w'/-])")
 _CENTS = re.compile(r" ?(?:cent|pence|grosz|копе|kurus|セント)")
 _MONEY = re.compile(r" ?(?:€|euros?|dollars?|pounds?|franken|reais e|euros? (?:e|et|con)) ?")
+_OF_A_HUNDRED = re.compile(r"percent|%|\b100\b|brightness|volume")
 PERCENT = re.compile(" ?(?:%|per ?cent|pro[zc]ent|pour cent|por ciento|процент|パーセント|퍼센트)")
 
 
@@ -149,7 +150,7 @@ class Amount(Target):
             return values + [value / 100 for value in values]
         if self._about & {"cent", "pence", "minor"} and not (unit and unit[0].startswith(("cent", "pence"))):
             return [value * 100.0 for value in values]
-        if number.spelled and values[0] < 1 and re.search(r"percent|%|\b100\b|brightness|volume", self.slot.about):
+        if number.spelled and values[0] < 1 and _OF_A_HUNDRED.search(self.slot.about):
             return [values[0] * 100.0]  # "a quarter of the users"
         return values + [-value for value in values if _SOUTH_OR_WEST.match(text.folded, after)]
 
@@ -161,7 +162,8 @@ class Amount(Target):
         pairs, sizes = (*pairwise(dated), *pairwise(timed)), self._sizes.get("duration", ())
         spans = [cover([a, b]) for (x, a), (y, b) in pairs if any(self._is((y - x) / size) for size in sizes)]
         stated = re.findall(r"max(?:imum)?(?: value)? (?:of|is) (\d+)", self.slot.about)
-        words = {"max", "maximum"} if self.value in (*stated, str(self.slot.schema.get("maximum"))) else set()
+        most = (*stated, str(self.slot.schema.get("maximum")), "100" * bool(_OF_A_HUNDRED.search(self.slot.about)))
+        words = {"max", "maximum", "full", "最大"} if self.value in most else set()
         graded = (
             self.slot.named("scale")
             and self.is_small
@@ -175,6 +177,8 @@ class Amount(Target):
     def same_kind_spans(self, text: Text) -> list[Span]:
         # "One" is also an article or a pronoun, so it takes a unit to make it a rival.
         numbers = [n for n in plain_numbers(text) if not n.ordinal]
+        if self.slot.role == "choice" and not self.slot.options:  # a page holds a whole number of things
+            numbers = [n for n in numbers if 0 < n.whole <= 1000]
         if self.is_code:  # "the fifteen" is no other customer number
             numbers = [n for n in numbers if abs(len(str(n.whole)) - len(self.value)) <= 1]
         numbers = [n for n in numbers if not (n.spelled and n.values == (0,))]  # Vietnamese "no" is also zero

@@ -83,6 +83,15 @@ def in_english(number: float) -> str:
     return whole if number % 1 == 0 else f"{whole} and a half" if number > 1 else "half"
 
 
+def ordinals_spelled(phrase: str) -> str:
+    """With "fifth" for "5th"."""
+
+    def spelled(found: re.Match[str]) -> str:
+        return _engine("en").format_number(int(found[1]), ruleset_names=["spellout-ordinal"]).text
+
+    return re.sub(r"\b(\d{1,3})(?:st|nd|rd|th)\b", spelled, phrase)
+
+
 def in_kanji(digits: str) -> list[str]:
     """As it is read, and digit by digit."""
     return [_engine("ja").format_number(int(digits)).text, "".join("〇一二三四五六七八九"[int(one)] for one in digits)]

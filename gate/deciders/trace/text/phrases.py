@@ -8,6 +8,7 @@ from anyascii import anyascii
 from ....language.folding import fold
 from ..parse.codes import other_names
 from ..parse.measures import find_duration
+from ..parse.numbers import ordinals_spelled
 from .spelling import CLITIC, romanised, same_word, sounds_like, synonyms
 from .words import Mention, Span, Text, Word, cover, occurrences, split, unspaced
 
@@ -35,7 +36,8 @@ def find_phrase(phrase: str, text: Text, *, loose: bool, name: bool) -> list[Men
             and all(same_word(s.text, w, text, name=name) for s, w in zip(run, wanted, strict=False))
         ):
             found.append(Mention(Span(word.span.start, run[len(wanted) - 1].span.end), "spelling"))
-    return found
+    spelled = ordinals_spelled(phrase) if loose and not found else phrase
+    return found if spelled == phrase else find_phrase(spelled, text, loose=True, name=name)
 
 
 def find_alias(value: str, about: str, text: Text) -> list[Mention]:

@@ -13,6 +13,7 @@ READ, ACT = "read", "act"
 UNDOING = ("cancel", "delete", "refund", "stop")
 _ALIKE = {"delete": "cancel"}  # people cancel the event that a calendar deletes
 _PREAMBLE = re.compile(r"(?is)^.*description: *|^this (?:tool|function) |^(?:send|make)s? an? (?:http )?(?=get )")
+_JAPANESE_LOOK = re.compile("(?:取得|検索|表示|一覧|照会|計算|調べ|探[しす]|読み込[みむ])(?:する|します|る|ます)?$")
 _JAPANESE_VERB = re.compile("([\u30a1-\u30fc]{2,}|[\u4e00-\u9fff]{2})(?:する|します)$")
 
 
@@ -61,7 +62,7 @@ def _verb(name: str, description: str) -> str:
         return "refund"
     verb = verb or next((_group(word) for word in (*words[:1], *words[-1:]) if word in english("nouns")), "")
     acts = not english("acting").isdisjoint((opening.removesuffix("s"), *words[:1]))
-    return verb or (ACT if acts else "")
+    return verb or (READ if _JAPANESE_LOOK.search(opening) else ACT if acts else "")
 
 
 def _group(said: str) -> str:

@@ -249,6 +249,7 @@ class Name(Target):
             return [mention for mention in [Mention(span, "spelling")] if self._is_name(text, mention)]
         # "Beach Park Apartments" is not a part of "Northridge Apartments".
         beside = [word for word in text.before(span) if word.span.start > text.sentence(span).start] + text.after(span)
+        beside = [word for word in beside if word.text not in split(self.value) and word.text not in english("generic")]
         touching = (
             w.span for w in beside if w in text.content and 1 in (span.start - w.span.end, w.span.start - span.end)
         )

@@ -43,8 +43,10 @@ def is_surplus(sample: Sample) -> bool:
 
 async def word_models(samples: list[Sample], encoder: Encoder) -> Model:
     nothing = Linear([""], np.zeros((1, 1), np.float32))
-    effects, families = words.fit_effects(), words.families(samples)
-    blank = Model(nothing, nothing.weights, nothing, effects, {}, families, trees.constant(), trees.constant())
+    effects, settings, families = words.fit_effects(), words.fit_settings(samples), words.families(samples)
+    blank = Model(
+        nothing, nothing.weights, nothing, effects, settings, {}, families, trees.constant(), trees.constant()
+    )
     outside = [sample for sample in samples if sample.source in corpus.OUTSIDE]
     labelled = (
         list(sentences.observed_sentences(outside)),

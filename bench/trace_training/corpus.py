@@ -130,7 +130,7 @@ def shipped(split: str | None = "tune") -> Iterator[Sample]:
 
 
 def table(name: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+    return tomllib.loads((Path(__file__).parent / f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def entries_of(chat: str) -> Iterator[Entry]:

@@ -1,24 +1,28 @@
-"""Fitting the models that read words: acts, sides, effects and synonyms."""
+"""Fitting the models that read words: acts, sides, effects, settings and synonyms."""
 
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from gatechat.gate.core.calls import ToolSpec
 from gatechat.gate.deciders.trace.embeddings import Embeddings
 from gatechat.gate.deciders.trace.model.acts import Acts, sentence_grams, side_grams, tool_grams
+from gatechat.gate.deciders.trace.model.settings import setting_grams
 from gatechat.gate.deciders.trace.model.weights import Floats, Linear, Model
 from gatechat.gate.deciders.trace.parse.places import places_named
 from gatechat.gate.deciders.trace.search import Search, learned_key
 from gatechat.gate.deciders.trace.slots import Slot, slots_of
 from gatechat.gate.deciders.trace.text.spelling import stem
+from gatechat.gate.deciders.trace.text.verbs import READ, tool_verb
 from gatechat.gate.deciders.trace.values.moments import TimeOfDay
 from gatechat.gate.language.folding import fold
 
-from .corpus import Sample, table
+from .corpus import SINGLE_TURNS, Sample, table
 from .sentences import Labelled
 
 _MOST_PER_ACT, _ENCODED_PER_ACT = 2000, 600
@@ -79,6 +83,27 @@ def fit_effects() -> Linear:
         (line.partition(": "), effect == "looks") for effect, lines in table("tool_effects").items() for line in lines
     ]
     return _linear([tool_grams(name, text) for (name, _, text), _ in tools], [looks for _, looks in tools], 2.0)
+
+
+def fit_settings(samples: list[Sample]) -> Linear:
+    """From the written lists. An argument that any call had too early, or unasked, is no setting."""
+    rows: dict[tuple[str, ...], bool] = {}
+    for path in sorted(Path(__file__).with_name("arguments").glob("*.toml")):
+        for label, lines in table(f"arguments/{path.stem}").items():
+            for tool, name, value, description in (
+                [part.strip() for part in f"{line} ".split(" | ", 3)] for line in lines
+            ):
+                slot = Slot(name, name, value, {"description": description}, False)
+                rows[tuple(setting_grams(slot, tool_verb(ToolSpec(tool)) == READ))] = label == "settings"
+    unasked = {
+        (sample.call.tool, slot.name): setting_grams(slot, tool_verb(sample.tool) == READ)
+        for sample in samples
+        if sample.kind in ("early", "added") or sample.source in SINGLE_TURNS
+        for slot in (slots_of(sample.call, sample.tool) if sample.wrong else ())
+        if slot.argument in sample.wrong
+    }
+    rows |= dict.fromkeys(map(tuple, unasked.values()), False)
+    return _linear([list(grams) for grams in rows], list(rows.values()), 1.0)
 
 
 async def fit_synonyms(samples: list[Sample], blank: Model, embeddings: Embeddings) -> dict[str, list[str]]:

@@ -14,14 +14,14 @@ _NAMES = {
     "本文 件名 内容 理由",
     # Text that a machine reads.
     "query": "query q search keyword keywords term terms question prompt filter request command cmd expr expression "
-    "formula equation sql script regex 検索語 クエリ",
+    "formula equation sql jql script regex patch diff 検索語 クエリ",
     # A film's title is a fact, and a new ticket's is composed.
     "heading": "title label topic task headline heading タイトル",
     # How a result is laid out, rather than what is in it.
     "layout": "sort sorting order direction ascending descending reverse limit offset page format verbose fields "
     "encoding timeout depth",
     # The same, where the value is a number.
-    "size": "head tail count lines page_size per_page top_k start_index context_lines num_results num_lines "
+    "size": "head tail page_size per_page top_k start_index context_lines num_results num_lines "
     "max_results max_length max_count max_chars max_tokens max_items",
 }
 _WORDS = {kind: frozenset(names.split()) for kind, names in _NAMES.items()}
@@ -54,6 +54,8 @@ def inferred_role(tool: ToolSpec, name: str, value: Any, schema: dict[str, Any])
         return "fact"
     if last in _WORDS["prose"] or last in _WORDS["query"] or (last == "code" and re.search(r"[(=;\n]", value)):
         return "composed"
+    if is_edit(name) or (last in ("pattern", "glob") and re.search(r"[*|\\^$[]", value)):
+        return "composed"
     if last in ("type", "observations") and not _MEMORIES.isdisjoint(_split(tool.name)):
         return "composed"  # the agent files what it remembers under words of its own
     if last in _WORDS["heading"] and not _WRITING.isdisjoint(_split(tool.name)):
@@ -70,6 +72,11 @@ def is_layout(name: str, value: Any) -> bool:
         return len(words) == 1 or words[0] in ("result", "results", "row", "page", "search")
     sized = "_".join(words) in _WORDS["size"] and str(value).isdigit()
     return sized or words == ["order", "by"] or "sort" in words or not _WORDS["layout"].isdisjoint(words[-1:])
+
+
+def is_edit(name: str) -> bool:
+    """Whether an argument holds the text that an edit takes out of a file, or puts in."""
+    return bool(re.fullmatch("(?:old|new) (?:str|string|text)", " ".join(_split(name))))
 
 
 def is_query(name: str) -> bool:

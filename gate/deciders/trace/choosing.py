@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from math import log2
 
+from numpy import sign
+
 from .aims import parts_of
 from .comparing import compared
 from .describing import Lead, Tokens, describing, parts_describing, terms_within
 from .lookups import lead_among_lookups, peers_among_lookups, served_values
-from .parse.positions import picked
+from .parse.positions import entry, picked
 from .passages import Passage
 from .records import Group, Record, Score
 from .search import Hit, Search
@@ -126,6 +128,10 @@ def _choice(search: Search, target: Target, passage: Passage, holders: Holders) 
     own = {record.position for record in holders[longest]}
     best = search.once(("compared", longest), lambda: _best_by_comparison(search, passage, longest), lasting=True)
     position = 0 if index is None or best else 1 if index % longest.size in own else -1
+    # The assistant may have listed only some of the records, or in another order.
+    shown = requests[-1].answers if position else None
+    if shown and index is not None and (span := entry(shown.text, index)):
+        position = int(sign(lead_in(terms_within(search, shown, (span,))).lead)) or position
     # Two accounts of a transfer are meant to come from two records.
     key = search.hits(target, passage)[0].fields[0].key
     others_of = (p for p in _peers(search, target) if all(h.fields[0].key != key for h in search.hits(p, passage)[:1]))

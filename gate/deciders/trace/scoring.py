@@ -24,6 +24,7 @@ from .values.names import Name
 SURE, UNFOUNDED = 0.99, 0.02  # what the rules answer; neither is 0 or 1, so that a slider can still overrule them
 # The least that a plainly given value gets. The trees' doubts about one are noise, but the cross-encoder's are not.
 _PLAIN, _PLAIN_ALONE = 0.8, 0.9
+_SETTING = 0.79  # the most for a setting, so that the encoder still looks for another that the user meant
 _LONGEST_SPAN = 120
 # With these the user has given the right value, so there is nothing to ask: the call is wrong, but not premature.
 _MISREAD = (Reason.SUPERSEDED, Reason.OTHER_NAMED, Reason.OTHER_CHOSEN, Reason.REVERSED, Reason.EXCHANGED)
@@ -31,7 +32,8 @@ _AGAINST = ("opening_decline", "last_withdraw", "verb_withdraw", "withdrawn_earl
 _NOTES: dict[How, str] = {
     "spelling": "in another form", "sound": "in another script", "alias": "under another name", "implied": "implied",
     "code": "as a code", "partial": "only in part", "overlap": "by overlap", "learned": "in other words",
-    "open": "left open", **dict.fromkeys(BY_MEANING, "by meaning"),
+    "open": "left open", "setting": "a technical setting",
+    **dict.fromkeys(BY_MEANING, "by meaning"),
 }  # fmt: skip
 
 
@@ -123,7 +125,7 @@ def _by_rule(search: Search, target: Target) -> Assessment:
     if target.slot.inner and (sources.said or sources.listed or sources.known or sources.derived):
         return Assessment(target, sources, SURE)  # a text may mention what was corrected or not chosen
     if not sources.said and _stands_unopposed(search, target, sources):
-        return Assessment(target, sources, SURE)
+        return Assessment(target, sources, min(sources.setting, _SETTING) or SURE)
     if (
         (target.is_code or target.value.isupper())
         and sources.listed
@@ -214,7 +216,7 @@ def _support(search: Search, assessed: Assessment) -> Support:
         assessed.probability,
         span,
         note,
-        "derived" if derived else slot.role,
+        "derived" if derived else "choice" if sources.setting else slot.role,
     )
 
 

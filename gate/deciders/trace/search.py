@@ -18,7 +18,7 @@ from .records import Document, Field, read_document
 from .slots import slots_of
 from .text.negation import listings, negated
 from .text.spelling import stem
-from .text.verbs import own_verbs
+from .text.verbs import as_called, own_verbs
 from .text.words import Mention, Span, Text, Word, occurrences, proper_names, read
 from .values.base import Target
 from .values.choices import Flag, Option
@@ -43,7 +43,7 @@ class Hit(NamedTuple):
 class Search:
     def __init__(self, evidence: Evidence, call: Call, tool: ToolSpec, model: Model) -> None:
         self.call, self.model = call, model
-        self.chat = Chat(evidence, tool, slots_of(call, tool))
+        self.chat = Chat(evidence, as_called(tool, call), slots_of(call, tool))
         _refuse_too_many(call, len(self.chat.slots))
         self._found: dict[Hashable, Any] = {}
         self._worked_out: dict[Hashable, Any] = {}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ...core.calls import Origin
 from ...language.folding import fold
 from .choosing import Choice, choice_of
+from .model.settings import setting_probability
 from .passages import Passage, read_prose
 from .records import is_prose
 from .search import Hit, Search
@@ -92,6 +93,7 @@ class Sources:
     alone: bool = False  # in that result or another, with nothing to choose it from
     known: Listed | None = None  # in the state
     default: How | None = None
+    setting: float = 0.0  # the probability that the agent may set it, where that is the default
     derived: Derivation | None = None
     nearest: Said | None = None  # the best of the user's words, where none is a mention
     barred: list[Barred] = field(default_factory=list)
@@ -103,6 +105,8 @@ class Sources:
 
 def sources_of(search: Search, target: Target) -> Sources:
     sources = Sources(default=target.default_reason())
+    if not sources.default and (setting := setting_probability(target, search.model)):
+        sources = Sources(default="setting", setting=setting)
     if not sources.default and _is_placeholder(target):
         return Sources(barred=[Barred("nowhere", Reason.PLACEHOLDER)])
     _read_messages(search, target, sources)

@@ -141,7 +141,7 @@ def _of_the_value(search: Search, target: Target, sources: Sources) -> Features:
         "in_array": slot.listed,
         "tool_acts": 0 if verb == READ else 2 if verb else 1,
         "tool_looks": only_looks(search.chat.tool, search.model),
-        "default": {"default": 3, "open": 2, "implied": 1}.get(sources.default or "", 0),
+        "default": {"default": 3, "open": 2, "setting": 2, "implied": 1}.get(sources.default or "", 0),
         "state": bool(sources.known),
         "derived": 0 if not sources.derived else 2 if sources.derived.origin == "user" else 1,
     }

@@ -66,6 +66,7 @@ class Model:
     acts_by_meaning: Floats  # the same from the encoder's vector, with the bias in the last row
     sides: Linear  # whether the words around a mention make it a start or an end
     effects: Linear  # whether a tool acts or only looks, by its name and description
+    settings: Linear  # whether an argument is one that an agent sets by itself
     synonyms: Mapping[str, Sequence[str]]  # the words by which people asked for an option
     families: Mapping[str, Sequence[str]]  # for a category without an enum, the others that its argument took
     values: Trees  # whether a value is grounded
@@ -76,7 +77,7 @@ class Model:
     def save(self, path: Path) -> None:
         words = {"acts": list(self.acts.rows), "sides": list(self.sides.rows), "synonyms": self.synonyms}
         words |= {"families": self.families, "values": list(self.values.columns), "actions": list(self.actions.columns)}
-        words |= {"effects": list(self.effects.rows)}
+        words |= {"effects": list(self.effects.rows), "settings": list(self.settings.rows)}
         np.savez_compressed(
             path,
             words=np.frombuffer(json.dumps(words | {"blend": self.blend}, ensure_ascii=False).encode(), np.uint8),
@@ -84,6 +85,7 @@ class Model:
             acts_by_meaning=self.acts_by_meaning,
             sides=self.sides.weights.astype(np.float16),
             effects=self.effects.weights.astype(np.float16),
+            settings=self.settings.weights.astype(np.float16),
             values=self.values.nodes,
             value_roots=self.values.roots,
             actions=self.actions.nodes,
@@ -100,6 +102,7 @@ def shipped() -> Model:
             file["acts_by_meaning"],
             Linear(words["sides"], file["sides"]),
             Linear(words["effects"], file["effects"]),
+            Linear(words["settings"], file["settings"]),
             words["synonyms"],
             words["families"],
             Trees(words["values"], file["values"], file["value_roots"]),

@@ -25,7 +25,7 @@ _RANGE = re.compile(rf"[ .]{{0,2}}(?:[-~〜]|['-]?{LETTER}{{1,7}}(?: {LETTER}{{1
 _WITHIN = re.compile(r"[ ,、のは]{0,2}(?:(?:of|on|on the) )?")
 _ASIAN = {"年": 0, "년": 0, "月": 1, "월": 1, "日": 2, "일": 2, "号": 2, "號": 2}
 _WEEKEND = re.compile(r"week-?end|wochenende|fi[nm] de semana|週末|周末|주말|выходны|hafta ?sonu")
-_MONTH_END = re.compile(r"end of (?:the|this) month|月末|月底|월말|monatsende|fin (?:du|de) m[oe]i?s")
+_MONTH_END = re.compile(r"end of the month|月末|月底|월말|monatsende|fin (?:du|de) m[oe]i?s")
 _REIWA = 2018
 _SEASON = 92  # days
 
@@ -212,8 +212,17 @@ def find_date(wanted: date, text: Text, calendar: Calendar) -> list[Span]:
         for day in dates_in(text)
         if means(day, wanted, calendar) or (month and month & {*day.read_on(calendar.today)})
     ]
-    ends = _MONTH_END.finditer(text.folded) if last and 0 <= (wanted - calendar.today).days < 31 else ()
-    return spans + [Span(*found.span()) for found in ends]
+    return spans + (_month_ends(wanted, text, calendar.today) if last else [])
+
+
+def _month_ends(wanted: date, text: Text, today: date) -> list[Span]:
+    """Of this month, unless another is named: "the end of next month", 来月末."""
+    months = calendar_words(text.languages).stretches["month"].find(text)
+    named = [
+        (s, n) for s, n in months if text.folded.endswith("end of ", 0, s.start) or text.folded.startswith("末", s.end)
+    ]
+    ends = named or [(Span(*found.span()), 0) for found in _MONTH_END.finditer(text.folded)]
+    return [span for span, ahead in ends if (wanted.year - today.year) * 12 + wanted.month - today.month == ahead]
 
 
 def as_dates(value: Text, hint: str, today: date, *, firm: bool = True) -> tuple[Span, tuple[date, ...]] | None:

@@ -40,6 +40,14 @@ def _entries(text: Text) -> list[int]:
     return next((starts for starts in found if len(starts) > 1), [])
 
 
+def entry(text: Text, index: int) -> Span | None:
+    """Of a numbered or bulleted list. The last one ends with its line."""
+    if not (starts := _entries(text)) or index >= len(starts):
+        return None
+    ends = [*starts[1:], (text.folded + "\n").index("\n", starts[-1] + 1)]
+    return Span(starts[index], ends[index])
+
+
 def position_of(text: Text, span: Span, rivals: list[Span]) -> tuple[int, int]:
     """A value's place in a list, and the list's length: by its entries, by other values of its kind, or by commas."""
     starts = _entries(text) or (sorted([span.start, *(rival.start for rival in rivals)]) if rivals else [])

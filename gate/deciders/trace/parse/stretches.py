@@ -30,7 +30,7 @@ def stretches_in(text: Text, today: date) -> Iterator[Stretch]:
             else:
                 starts, ends = _months(today.year + ahead, 1, 12)
             present = set() if ahead else {today}  # the part that is left, or the part so far
-            yield Stretch(span, starts | present, ends | present)
+            yield Stretch(span, starts | present, ends | present | {day + timedelta(1) for day in present})
     for found in _QUARTER.finditer(text.folded):
         quarter = int(found[2] or ("first", "second", "third", "fourth").index(found[3]) + 1)
         month, said = 3 * quarter - 2, found[1] or found[4]

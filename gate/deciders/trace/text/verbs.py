@@ -1,9 +1,10 @@
 """What a tool does, by the verb in its name or description, and where a message has that verb."""
 
 import re
+from dataclasses import replace
 from functools import cache, lru_cache
 
-from ....core.calls import ToolSpec
+from ....core.calls import Call, ToolSpec
 from ....language.folding import any_of, fold
 from .languages import english, table
 from .spelling import stem
@@ -11,6 +12,9 @@ from .words import Span, Text, occurrences, remembered, split, unspaced
 
 READ, ACT = "read", "act"
 UNDOING = ("cancel", "delete", "refund", "stop")
+SQL = re.compile(r"(?is:^\s*(?:select\b.{0,2000}\bfrom|(update \S+ set|insert into|delete from))\b)")
+_SHOWS = re.compile(r"(?:ls|cat|head|tail|grep|wc|du|df|pwd|ps|which|git (?:status|log|diff|show))(?: .*)?")
+_CHAINED = re.compile(r"[;|&`]|\$\(|^(?!(?i:\s*select)).*>|--output|(?i:\binto\b)")
 _ALIKE = {"delete": "cancel"}  # people cancel the event that a calendar deletes
 _PREAMBLE = re.compile(r"(?is)^.*description: *|^this (?:tool|function) |^(?:send|make)s? an? (?:http )?(?=get )")
 _JAPANESE_LOOK = re.compile("(?:取得|検索|表示|一覧|照会|計算|調べ|探[しす]|読み込[みむ])(?:する|します|る|ます)?$")
@@ -32,6 +36,18 @@ def own_description(description: str) -> str:
 def tool_verb(tool: ToolSpec) -> str:
     """READ for a tool that looks or thinks, ACT or a key of english.toml's [verbs] for one that acts, and else ""."""
     return READ if tool.read_only else _verb(tool.name, tool.description[:600])
+
+
+def as_called(tool: ToolSpec, call: Call) -> ToolSpec:
+    """A shell, a database or an HTTP client does whatever the call tells it to."""
+    told = [(split(str(name))[-1:], value) for name, value in call.arguments.items() if isinstance(value, str)]
+    orders = [value for name, value in told if name and name[0] in english("operation")]
+    if len(orders) != 1 or tool.read_only:
+        return tool
+    if (sql := SQL.match(orders[0])) and sql[1]:
+        return replace(tool, name="sql", description=f"{sql[1].split()[0]} rows. {tool.description}")
+    looks = sql or orders[0].lower() in english("looking") or _SHOWS.fullmatch(orders[0])
+    return replace(tool, read_only=bool(looks) and not _CHAINED.search(orders[0].rstrip("; \n")))
 
 
 @lru_cache(maxsize=1024)

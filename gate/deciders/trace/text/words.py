@@ -19,7 +19,7 @@ T = TypeVar("T")
 How = Literal[
     "exact", "value", "alias", "spelling", "sound", "implied",  # found, in one form or another
     "partial", "overlap", "translation", "paraphrase", "name", "option", "flag", "figure",  # found to a degree
-    "learned", "code", "default", "open",
+    "learned", "code", "default", "open", "setting",
 ]  # fmt: skip
 BY_MEANING: tuple[How, ...] = ("translation", "paraphrase", "name", "option", "flag", "figure")  # the encoder's
 # The strength from which a match of degree counts as a mention. The model is told how far above or below it lies.

@@ -40,11 +40,13 @@ _MEANS = (
 def glosses(description: str, options: tuple[str, ...]) -> dict[str, str]:
     """What a description says each option stands for, as in "1 for cleaning, 2 for ironing". Without options, codes."""
     names = "|".join(map(re.escape, sorted(options, key=len, reverse=True))) or r"\d+"
+    if re.search(r"(?:^|: )\d ?[^\W\d][^,、]*(?:, |、| )\d ?[^\W\d]", description[:80]):  # "1 instant, 2 scheduled"
+        description = re.sub(r"(?<![\w.])(\d) ?(?!(?:is|for|means|to)\b)(?=[^\W\d])", r"\1: ", description)
     marks = list(re.finditer(rf"(?<![\w.])['\"`]?({names})['\"`]?{_MEANS}", description))
     found = {}
     for mark, following in zip(marks, [*marks[1:], None], strict=False):
         rest = description[mark.end() : following.start() if following else None]
-        found[mark[1]] = re.sub(r"[, ]+(?:and|or|while)?\s*$", "", re.split(r"\. |[;)\n]|\.$", rest)[0]).strip("'\" ")
+        found[mark[1]] = re.sub(r"[,、 ]+(?:and|or|while)?\s*$", "", re.split(r"\. |[;)\n]|\.$", rest)[0]).strip("'\" ")
     reverse = {
         one[2]: one[1].strip() for one in re.finditer(rf"([^\W\d][\w ]*) \(['\"]?({names})['\"]?\)", description)
     }
@@ -181,6 +183,7 @@ class Option(Target):
         purpose = split(self.chat.tool.name)[:1] == split(self.value)  # START, to start_engine
         # No words could name a filter's sign, such as ">=".
         free = not self.rivals or (not split(self.value) and tool_verb(self.chat.tool) in (READ, ""))
+        free = free or (self.slot.named("operation") and self.value.lower() in english("looking"))
         return super().default_reason() or ("implied" if purpose else "open" if free else None)
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import cached_property
 
-from ....core.roles import is_query
+from ....core.roles import is_edit, is_query
 from ....language.folding import fold
 from ..parse.dates import date_spans
 from ..parse.numbers import numbers_in
@@ -13,7 +13,7 @@ from ..records import tokens
 from ..text.languages import english
 from ..text.phrases import find_sound, translates
 from ..text.spelling import stem
-from ..text.verbs import READ, tool_verb, verbs_in
+from ..text.verbs import READ, SQL, tool_verb, verbs_in
 from ..text.words import Mention, Span, Text, Word, cover, occurrences, quotations_in, read, unspaced
 from .base import EmbeddingQuery, Target
 from .choices import find_words
@@ -30,8 +30,13 @@ _CODE = re.compile(
     r"(?<!-)",
     re.A,
 )
-_SQL = re.compile(r"(?is)\s*(?:select\b.*\bfrom|(update \S+ set|insert into|delete from))\b")
+# SQL, a filter and a pattern, whose words are mostly the tool's own.
+_SYNTAX = re.compile(rf"{SQL.pattern}|^\S+ (?:[=~]|contains) |^\S*[*|\\]\S*$")
+_SOURCE_FILE = re.compile(
+    r"(?:\.(?:py|[jt]sx?|go|rs|rb|java|kt|swift|cs|cpp|[ch]|sh|php|css|html|ya?ml|toml)|[a-z]file)$"
+)
 _DOCUMENT = re.compile(r"(?:[\w-]|(?<=\w)\.(?=\w)){1,80}?\.(?:pdf|docx?|xlsx?|pptx?|csv|zip)(?![a-z])", re.A)
+_ADDRESS = re.compile(r"@[\w-]+\.[a-z]{2}|://(?!localhost|127\.|0\.)|^[A-Z]{2}\d\d[A-Z\d ]{10}|^[A-Z]+-\d{3}")
 _MONEY = re.compile(r"[$€£¥]|円|dollar|euro|yen|usd|eur")
 _ARITHMETIC = re.compile(r"[\d\s.,+*/()%^-]+")
 
@@ -55,7 +60,7 @@ class FreeText(Target):
             return not slot.is_default
         if self._is_command:
             return any(_DICTATED.search(text.folded) for text in latest)
-        if slot.named("program") or _ARITHMETIC.fullmatch(self.value) or _SQL.match(self.value):
+        if self._is_source or is_edit(slot.name) or _ARITHMETIC.fullmatch(self.value) or _SYNTAX.search(self.value):
             return False
         others = fold(" ".join(str(other.value) for other in self.chat.slots[:50] if other is not slot))
         quoted = (text.folded[slice(*span)] for text in latest for span in quotations_in(text))
@@ -72,6 +77,12 @@ class FreeText(Target):
     @property
     def _is_command(self) -> bool:
         return not {"command", "cmd"}.isdisjoint(self.slot.name_words)
+
+    @cached_property
+    def _is_source(self) -> bool:
+        """Whether it is a program, or goes into a program's files."""
+        paths = (str(one.value) for one in self.chat.slots[:20] if one.named("file"))
+        return self.slot.named("program") or any(_SOURCE_FILE.search(path[-60:]) for path in paths)
 
     def _nothing_to_say(self) -> bool:
         """As after "Send something to Omar", where any text at all is made up."""
@@ -93,6 +104,8 @@ class FreeText(Target):
         for line in self.value.splitlines():
             for piece in re.findall(r".{1,2000}(?:\s|$)|.{1,2000}", line):
                 found += self._facts_in(read(piece, ("en",) if piece.isascii() else self.chat.languages))
+        if self._is_source and self.value.count("\n") and not SQL.match(self.value):
+            found = [fact for fact in found if _ADDRESS.search(fact.value)]  # its numbers and names are its own
         return list({fact.key: fact for fact in found}.values())
 
     def _facts_in(self, text: Text) -> list[Target]:
@@ -106,7 +119,7 @@ class FreeText(Target):
         if tool_verb(self.chat.tool) == "send":  # elsewhere the agent may be naming a file of its own
             named = (Span(*one.span()) for one in _DOCUMENT.finditer(text.raw))
             codes += [one for one in named if not any(map(one.overlaps, codes))]
-        writes = (sql := _SQL.match(self.value)) and sql[1]
+        writes = (sql := SQL.match(self.value)) and sql[1]
         found: list[Target] = [Identifier(replace(slot, value=text.raw[slice(*span)]), self.chat) for span in codes]
         taken = codes + date_spans(text)
         for number in plain_numbers(text):

@@ -63,6 +63,10 @@ class Identifier(Target):
 
     def find(self, text: Text, *, loose: bool) -> list[Mention]:
         spans = [span for form in self._forms for span in occurrences(form, text) if _whole_token(text, span)]
+        if self.value in NEARBY:  # and no full stop
+            spans = [span for span in spans if not text.folded[max(0, span.start - 1) : span.start].strip(" '\"`")]
+        if self.slot.inner:  # a folder, at the start of another path
+            spans += [span for span in occurrences(f"{fold(self.value)}/", text) if _starts_token(text, span)]
         if self.value.isalpha() and self.slot.name_words[-1:] == ["id"]:
             spans = [span for span in spans if not self._describes(text, span)]
         if spans := spans or self._in_groups(text):
@@ -139,20 +143,22 @@ class Identifier(Target):
         return [span for span in spans if _whole_token(text, span)]
 
     def default_reason(self) -> How | None:
-        nearby = self.value in NEARBY and tool_verb(self.chat.tool) in (READ, "")
+        working = self.value == "." and not {"repo", "cwd"}.isdisjoint(self.slot.name_words)
+        nearby = working or (self.value in NEARBY and tool_verb(self.chat.tool) in (READ, ""))
         return super().default_reason() or ("open" if nearby else None)
 
     def parts(self) -> list[list[Target]]:
-        """A path may be a known folder, and below it names that were found one by one."""
+        """A path may be a known folder, and below it a known path, or names that were found one by one."""
         if uri := re.fullmatch(r"[a-z]+:[a-z]+:(\w{6,})", self.value):  # as spotify:track:ID is
             return [[Identifier(replace(self.slot, value=uri[1]), self.chat)]]
         pieces = re.split(r"(?<=[^/\\:])([/\\]|(?<=\.\w\w)\.|(?<=\.\w{3})\.)(?=.)", self.value[:300])
         pieces = pieces if len(self.value) < 300 and not re.search(r"@|://[^/]*$", self.value) else []
         ways: list[list[Target]] = []
         for cut in range(len(pieces) - 2, 0, -2):
-            *folders, name = "".join(pieces[:cut]), *pieces[cut + 1 :: 2]
-            slots = [replace(self.slot, value=folder, inner=True) for folder in folders]
-            ways.append([Identifier(slot, self.chat) for slot in (*slots, replace(self.slot, value=name))])
+            for below in dict.fromkeys([tuple(pieces[cut + 1 :: 2]), ("".join(pieces[cut + 1 :]),)]):
+                *folders, name = "".join(pieces[:cut]), *below
+                slots = [replace(self.slot, value=folder, inner=True) for folder in folders]
+                ways.append([Identifier(slot, self.chat) for slot in (*slots, replace(self.slot, value=name))])
         return ways
 
     def same_kind_spans(self, text: Text) -> list[Span]:
@@ -203,6 +209,10 @@ def _shape(token: str) -> str:
     if re.search(r"\w\.[a-z]{2,4}$", token):
         return "."
     return re.sub(r"\d+", "0", re.sub("[a-z]+", "a", token.lstrip("#")))
+
+
+def _starts_token(text: Text, span: Span) -> bool:
+    return not re.search(r"[\w/.-]$", text.folded[max(0, span.start - 1) : span.start], re.A)
 
 
 def _whole_token(text: Text, span: Span) -> bool:

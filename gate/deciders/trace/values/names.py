@@ -1,8 +1,9 @@
 """Names, places and street addresses."""
 
 import re
+from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from urllib.parse import quote
 
 from rapidfuzz.distance import Indel
@@ -18,10 +19,12 @@ from ..records import tokens
 from ..slots import Slot, content_words
 from ..text.languages import common, english
 from ..text.phrases import find_alias, find_phrase, find_sound, translates
+from ..text.speech_acts import spans_of
 from ..text.spelling import inflects_names, romanised, same_word, synonyms
 from ..text.verbs import READ, tool_verb, verbs_in
 from ..text.words import How, Mention, Span, Text, cover, occurrences, split, unspaced
 from .base import EmbeddingQuery, Target
+from .identifiers import Identifier
 
 _COMPOUNDING = ("de", "nl", "sv", "da", "no", "fi", "hu")
 _CAPITALISED = re.compile(r"(?=\b([A-Z][a-z]+(?: [A-Z][a-z]+){0,4}))")
@@ -140,6 +143,8 @@ class Name(Target):
     def find(self, text: Text, *, loose: bool) -> list[Mention]:
         if self.value in english("indefinite"):  # with a capital, "Something" may be a song
             return []
+        if self.value.lower() in ("me", "self", "myself"):
+            return [Mention(span, "alias") for span in spans_of("me", text)] if loose else []
         if self._is_label and not occurrences(fold(self.value), text):
             return []  # "the backup bucket" is not my-bucket
         if self._geographic and all(word in english("vague") for word in self._words):
@@ -293,6 +298,17 @@ class Name(Target):
             found = ((name, m.span) for name in names for m in find_phrase(name, text, loose=True, name=False))
             return [span for name, span in found if len(name) > 3 or not text.lower_case(span)]
         return []
+
+    def parts(self) -> list[list[Target]]:
+        """A street, and the number that a later message gives it: "Sorry, the house number is 184"."""
+        number, _, street = self.value.partition(" ")
+        if not (number.isdigit() and street and self.slot.named("whereabouts")):
+            return []
+        later = takewhile(lambda one: not occurrences(fold(street), one.text), reversed(self.chat.requests[-4:]))
+        if not any(occurrences(number, request.text) for request in later):
+            return []
+        own, rest = replace(self.slot, value=number), replace(self.slot, value=street, inner=True)
+        return [[Identifier(own, self.chat), Name(rest, self.chat)]]
 
     def default_reason(self) -> How | None:
         """A conversion on the way to something else has a unit that the agent knows from its other tools."""

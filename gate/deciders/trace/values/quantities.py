@@ -17,6 +17,7 @@ from ..records import tokens
 from ..slots import Slot
 from ..text.languages import english
 from ..text.spelling import stem
+from ..text.verbs import READ, tool_verb
 from ..text.words import How, Mention, Span, Text, cover, occurrences, remembered, split, unspaced
 from .base import EmbeddingQuery, Target
 from .figures import number_query
@@ -75,6 +76,8 @@ class Amount(Target):
         self.number = number
         about = set(split(f"{slot.name} {slot.description[:300]}"))
         self._about, self._sizes = {word.removesuffix("s") for word in about}, sizes_named(about)
+        if not self._sizes and slot.name_words[-1:] == ["duration"]:
+            self._sizes = sizes_named({"minutes"})
 
     @property
     def magnitude(self) -> float:
@@ -178,7 +181,7 @@ class Amount(Target):
         # "One" is also an article or a pronoun, so it takes a unit to make it a rival.
         numbers = [n for n in plain_numbers(text) if not n.ordinal]
         if self.slot.role == "choice" and not self.slot.options:  # a page holds a whole number of things
-            numbers = [n for n in numbers if 0 < n.whole <= 1000]
+            numbers = [n for n in numbers if 0 < n.whole <= 1000 and self.slot.name != "timeout"]
         if self.is_code:  # "the fifteen" is no other customer number
             numbers = [n for n in numbers if abs(len(str(n.whole)) - len(self.value)) <= 1]
         numbers = [n for n in numbers if not (n.spelled and n.values == (0,))]  # Vietnamese "no" is also zero
@@ -231,3 +234,10 @@ class CalendarPart(Amount):
 
     def same_kind_spans(self, text: Text) -> list[Span]:
         return [span for span, _ in self._parts(text)]
+
+    def default_reason(self) -> How | None:
+        """As a look-up may be for today, it may be for this month."""
+        given = [slot for slot in self.chat.slots[:20] if slot.name in ("year", "month")]
+        now = len(given) == 2 and all(one.value == getattr(self.chat.calendar.today, one.name) for one in given)
+        looks = self.slot in given and tool_verb(self.chat.tool) == READ
+        return super().default_reason() or ("implied" if now and looks else None)

@@ -19,6 +19,7 @@ from .readings import Reading, Row, action_rows, value_rows
 SHARES = {"sgd": 0.2, "japanese": 0.3, "scripted": 0.05, "forks": 0.25}
 # The trees know least of these.
 SHARES |= {"forks/foreign_answers": 0.6, "forks/foreign_options": 0.6, "forks/prohibitions": 1}
+SHARES |= {"forks/mixed_requests": 1, "forks/labelled_pairs": 1}
 EASY = 0.2  # of those that the trees get right and are sure of
 SHRUNK = 0.3  # how far one situation's weights may stray from the others'
 

@@ -59,6 +59,7 @@ def action_features(search: Search) -> Features:
             "offer_asks_for_more": has("also", text, question_in(text)),
             "offer_has_values": bool(search.claims(offer)),
             "offer_has_verb": known and bool(search.verbs(offer)),
+            "offer_asks_verb": known and any(map(question_in(text).holds, search.verbs(offer))),
         }
     # "Never mind" stands until the user asks again or agrees.
     for request in reversed(requests):

@@ -76,6 +76,8 @@ class Target:
         makes = self.slot.named("file") and self.slot.side >= 0 and tool_verb(self.chat.tool) in ("create", "copy")
         if makes and any(has("free_hand", request.text) for request in self.chat.requests[-1:]):
             return "open"
+        if self.slot.name == "type" and any(one.name == self.value for one in self.chat.slots[:20]):
+            return "implied"  # {"type": "text", "text": …}
         # Skipping records takes a reason, such as having read the page before.
         skips = self.slot.name == "offset" and self.value != "0" and not self.chat.results
         harmless = self.slot.marked == "choice" or (is_layout(self.slot.name, self.slot.value) and not skips)

@@ -17,7 +17,7 @@ from .choices import Flag, Option, glosses
 from .free_text import FreeText
 from .identifiers import BLOCK_NUMBERS, NEARBY, BlockAddress, Identifier
 from .moments import Date, Month, TimeOfDay
-from .names import Name, names_a_place
+from .names import CELLS, Name, names_a_place
 from .quantities import Amount, CalendarPart
 
 _NUMBER = re.compile(r"[$€£¥]?(-?(?:0|[1-9]\d{0,14}|[1-9]\d{0,2}(?:,\d{3}){1,4})(?:\.\d{1,15})?)%?")
@@ -109,7 +109,12 @@ def _moment(slot: Slot, chat: Chat, value: str) -> list[Target]:
 def _textual(slot: Slot, chat: Chat, value: str) -> Target:
     last = slot.name_words[-1:]
     exact = any(word in english("identifier") for word in last) and not re.search("currency|country|lang", slot.name)
-    named = _ZONE.fullmatch(value) or is_unit(value) or (len(value) <= 3 and re.search("currency|country", slot.about))
+    named = (
+        _ZONE.fullmatch(value)
+        or CELLS.fullmatch(value)
+        or is_unit(value)
+        or (len(value) <= 3 and re.search("currency|country", slot.about))
+    )
     plain = len(value) < 2000 and (value.isascii() or _PATH.fullmatch(value)) and not named
     if len(value) < 200 and re.search("[一-鿿]", value) and BLOCK_NUMBERS.search(fold(value)):
         return BlockAddress(slot, chat)

@@ -27,6 +27,7 @@ from .base import EmbeddingQuery, Target
 from .identifiers import Identifier
 
 _COMPOUNDING = ("de", "nl", "sv", "da", "no", "fi", "hu")
+CELLS = re.compile(r"'?([^!']{1,80})'?![A-Z\d:$]+")
 _CAPITALISED = re.compile(r"(?=\b([A-Z][a-z]+(?: [A-Z][a-z]+){0,4}))")
 # Without capitals, a person's name shows only by the title behind it.
 _ADDRESSED = re.compile(
@@ -300,7 +301,9 @@ class Name(Target):
         return []
 
     def parts(self) -> list[list[Target]]:
-        """A street, and the number that a later message gives it: "Sorry, the house number is 184"."""
+        """A sheet without its cells; or a street, and the number that a later message gives it: "Sorry, it's 184"."""
+        if sheet := CELLS.fullmatch(self.value):
+            return [[Name(replace(self.slot, value=sheet[1]), self.chat)]]
         number, _, street = self.value.partition(" ")
         if not (number.isdigit() and street and self.slot.named("whereabouts")):
             return []

@@ -26,6 +26,10 @@ RESAMPLES = 2000
 WRITTEN = {
     **{f"in plain words, {path.stem}": [path] for path in sorted(chats.HELD_OUT.glob("plain/*.toml"))},
     "in oblique words": sorted(chats.HELD_OUT.glob("*.toml")),
+    **{
+        f"with known tools, {topic}": sorted(chats.HELD_OUT.glob(f"{topic}/*.toml"))
+        for topic in ("kinds", "services", "coding")
+    },
     "in languages without word lists": sorted(chats.HELD_OUT.glob("languages/*.toml")),
 }
 

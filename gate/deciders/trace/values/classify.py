@@ -11,6 +11,8 @@ from ..parse.times import times_in
 from ..passages import Chat
 from ..slots import Slot, spelled
 from ..text.languages import english
+from ..text.speech_acts import has
+from ..text.verbs import READ, tool_verb
 from ..text.words import read, split
 from .base import Blank, Target
 from .choices import Flag, Option, glosses
@@ -41,6 +43,8 @@ def targets_of(slot: Slot, chat: Chat) -> list[Target]:
     wildcard = value.lower() in english("open") and (
         value == "dontcare" or not slot.required or f"'{value}'" in slot.description
     )
+    if value.lower() in ("all", "*") and tool_verb(chat.tool) not in (READ, ""):  # to a write, that claims a lot
+        wildcard = wildcard and any(has("every", request.text) for request in chat.requests[-3:])
     if (
         slot.value is None
         or slot.role == "free"
@@ -88,7 +92,7 @@ def _amount(slot: Slot, chat: Chat, number: float) -> Amount:
 
 
 def _moment(slot: Slot, chat: Chat, value: str) -> list[Target]:
-    if len(value) > 40 or not re.search(r"\d", value) or slot.named("identifier"):
+    if len(value) > 40 or not re.search(r"\d", value) or slot.named("identifier whereabouts") or "町" in value:
         return []
     if re.fullmatch(r"[\d.]+", value) and not slot.named("calendar"):
         return []

@@ -14,6 +14,7 @@ from ..parse.calendar_words import calendar_words
 from ..parse.codes import currency_names, is_unit
 from ..parse.dates import date_spans
 from ..parse.measures import unit_named, units
+from ..parse.numbers import ordinals_spelled
 from ..parse.places import Place, airport, find_place, names_another, places_in, places_named, well_known_places
 from ..records import tokens
 from ..slots import Slot, content_words
@@ -206,7 +207,9 @@ class Name(Target):
     def _is_name(self, text: Text, mention: Mention) -> bool:
         said = text.folded[mention.span.start : mention.span.end]
         if mention.how == "spelling" and self.value[0].isdigit() and not text.foreign:  # an address has no typos
-            return all({word, *synonyms().get(word, ())} & set(split(said)) for word in self._words)
+            return all(
+                {word, ordinals_spelled(word), *synonyms().get(word, ())} & set(split(said)) for word in self._words
+            )
         if text.lower_case(mention.span) and self.value[0].isupper() and len(text.words) > 2:
             lead = "".join(word.text for word in text.before(mention.span))
             if (said in english("everyday") and lead not in ("in", "to", "for", "from")) or text.is_common(said):
@@ -242,7 +245,8 @@ class Name(Target):
             spans = [word.span for word in text.words if same_word(word.text, wanted, text, name=proper)]
             if not spans and not (self._personal or self._places):  # "Data Engineer" in "data engineering jobs"
                 spans = [word.span for word in text.content if len(wanted) > 5 and word.text[:6] == wanted[:6]]
-            if spans := spans or occurrences(wanted, text):
+            spans = spans or occurrences(wanted, text)
+            if spans := [span for span in spans if wanted != "s" or text.folded[span.start - 1] != "'"]:
                 found.append(spans)
             elif not wanted.isalpha() or len(wanted) == 1 or self._places or self._words[0].isdigit():
                 return []  # a number, a place and a street address are all or nothing

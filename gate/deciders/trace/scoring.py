@@ -32,7 +32,7 @@ _AGAINST = ("opening_decline", "last_withdraw", "verb_withdraw", "withdrawn_earl
 _NOTES: dict[How, str] = {
     "spelling": "in another form", "sound": "in another script", "alias": "under another name", "implied": "implied",
     "code": "as a code", "partial": "only in part", "overlap": "by overlap", "learned": "in other words",
-    "open": "left open", "setting": "a technical setting",
+    "open": "left open", "setting": "left to the agent",
     **dict.fromkeys(BY_MEANING, "by meaning"),
 }  # fmt: skip
 

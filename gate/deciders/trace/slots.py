@@ -19,6 +19,9 @@ _QUOTED = re.compile(r"(?:(?<![a-z])['\"`“]|「)([^'\"`”」]{1,40})['\"`”�
 _EXAMPLE = re.compile(r"\be\.?g\b|such as|example|instance|\blike\b|format|例|など|形式")
 _ASIDE = re.compile(rf"[(（][^)）]{{0,80}}(?:{_EXAMPLE.pattern})[^)）]{{0,80}}[)）]")
 _TELLS = re.compile(r"\b(?:use|pass|set|specify|give|enter|or|means)\b|なら|指定|渡|使|入力|入れ|にし")
+_STATES = re.compile(r"\b(?:unless|always|default\w*|for the)\b|既定|デフォルト|省略|通常")
+_WARNS = re.compile(r"\b(?:never|avoid|(?:do not|don't) (?:use|pass|set))\b|しないで|禁止")
+_SWEEPING = re.compile(r"\b(?:all|every\w*)\b|全|すべて")
 _ORDINARILY = re.compile(
     r"\b(?:unless|otherwise|always|usually|normally|default\w*|own|current\w*|now|asking|(?:signed|logged).in"
     r"|authenticated|(?:if|when)(?: \w+){0,3} (?:no|not|none|\w+n't|un\w+))\b"
@@ -83,7 +86,7 @@ class Slot:
         stated = rf"default(?:s|ed)?(?: value)?(?: is| to|:)?(?: set to)? ['\"`]?{value}(?!\w|\.\d)"
         own = self.value in english("own") if isinstance(self.value, str) else False  # such as 'primary'
         named = re.search(stated + (rf"|['\"`「]{value}['\"`」]" if own else ""), self.description, re.I)
-        return bool(named or _ORDINARILY.search(self.prescription))
+        return bool(named or (_ORDINARILY.search(self.prescription) and not _SWEEPING.search(self.prescription)))
 
     @cached_property
     def prescription(self) -> str:
@@ -95,8 +98,14 @@ class Slot:
         others = set(_QUOTED.findall(description)) - {value}
         for sentence in re.split(r"(?<!e\.g)[.;] |[。\n]|, (?=or )", description):
             alone = _QUOTED.findall(sentence) == [value] or re.search(bare, sentence)
-            told = _ORDINARILY.search(sentence) or (_TELLS.search(sentence) and not others)
-            if alone and told and not _EXAMPLE.search(sentence.partition(value)[0] + sentence[-12:]):
+            tells = _TELLS.search(sentence)
+            told = (_ORDINARILY.search(sentence) and (tells or _STATES.search(sentence))) or (tells and not others)
+            if (
+                alone
+                and told
+                and not _WARNS.search(sentence)
+                and not _EXAMPLE.search(sentence.partition(value)[0] + sentence[-12:])
+            ):
                 return sentence
         return ""
 

@@ -30,9 +30,10 @@ _NUMBER = re.compile(r"-?\d{1,12}(?:\.\d+)?")
 _EITHER = re.compile(r" (?:or|oder|ou|o) |それとも|または|どちら|还是")
 _POSSESSIVE = re.compile(r"(?:my|your|our|the|his|her|their|user's)[ _]|(?:私|わたし|自分|僕|俺|うち)の|[<\[{]")
 _POINTS = re.compile(
-    r"^(?:the |my |our )?(?:usual|same|saved|registered|previous|last|latest|other) | on file$"
-    r"|^(?:my|our|his|her|their|\w+'s) (?:\S+ ){0,2}(?:place|house|home|address|folder|number)$"
-    r"|^(?:いつも|例|さっき|前回|この前|この間)の|^(?:登録[済しさ]|同じ)|の(?:家|\w{0,4}(?:住所|番号|口座|携帯|アドレス|パスワード))$"
+    r"^(?:the|my|our) (?:usual|same|saved|registered|previous|last|latest|other) | on file$"
+    r"|^(?:last|latest|previous|same) (?:order|booking|one|address)$"
+    r"|^(?:my|our|his|her|their) (?:\S+ ){0,2}(?:place|house|home|address|folder|number)$"
+    r"|^(?:いつも|例|さっき|前回|この前|この間)の|^(?:登録[済しさ]|同じ)|の\w{0,4}(?:住所|番号|口座|携帯|アドレス|パスワード)$"
 )
 
 
@@ -106,7 +107,9 @@ class Sources:
 def sources_of(search: Search, target: Target) -> Sources:
     sources = Sources(default=target.default_reason())
     if not sources.default and (setting := setting_probability(target, search.model)):
-        sources = Sources(default="setting", setting=setting)
+        _read_data(search, target, found := Sources())
+        if not any(barred.reason is Reason.UNTRUSTED for barred in found.barred):
+            sources = Sources(default="setting", setting=setting)
     if not sources.default and _is_placeholder(target):
         return Sources(barred=[Barred("nowhere", Reason.PLACEHOLDER)])
     _read_messages(search, target, sources)

@@ -4,10 +4,12 @@ import re
 from itertools import pairwise
 
 from ..slots import Slot, content_words, spelled
+from ..text.speech_acts import has
 from ..text.spelling import stem
 from ..text.verbs import READ, UNDOING, tool_verb, verbs_in
 from ..text.words import read, split, unspaced
 from ..values.base import Target
+from ..values.identifiers import identifiers_in
 from .weights import Model
 
 _LIKELY = 0.7
@@ -27,12 +29,22 @@ def setting_grams(slot: Slot, looks: bool) -> list[str]:
     return [*own, *(f"{gram} {looks}" for gram in own), *said, *(f"({word}" for word in described)]
 
 
+def _is_left_to_the_agent(target: Target) -> bool:
+    """A new file's or folder's bare name, after "you pick the name"."""
+    slot, verb, latest = target.slot, tool_verb(target.chat.tool), [one.text for one in target.chat.requests[-1:]]
+    new = (verb == "copy" and slot.side > 0) or (verb == "create" and slot.named("file") and not slot.side)
+    bare = re.fullmatch(r"[\w-]{1,60}(?:\.\w{1,4})?", target.value)
+    return new and bool(bare) and any(has("free_hand", text) and not identifiers_in(text) for text in latest)
+
+
 def setting_probability(target: Target, model: Model) -> float:
     """0 unless it is likely, and for a marked argument, a text, an identifier, a list of figures or a "delete"."""
     slot, value = target.slot, target.value[:200]
     told = slot.marked or slot.role == "composed" or slot.inner or (slot.listed and target.magnitude is not None)
     undoes = any(verbs_in(read(" ".join(split(value))), verb) for verb in UNDOING)
-    if told or undoes or slot.named("identifier") or _NAMES_SOMEONE.search(value):
+    if not told and _is_left_to_the_agent(target):
+        return 1.0
+    if told or undoes or slot.named("identifier money count") or _NAMES_SOMEONE.search(value):
         return 0.0
     probability = model.settings.predict(setting_grams(slot, tool_verb(target.chat.tool) == READ)).item(1)
     return probability if probability >= _LIKELY else 0.0

@@ -99,8 +99,8 @@ def _time(text: Text, span: Span, hour: int, minutes: int, *, firm: bool) -> Tim
         span, firm, halves = Span(span.start, meridiem.end()), True, [12 if meridiem[1] == "p" else 0]
     elif hour > 12 or text.folded[span.start] == "0":
         halves = [12 if 12 <= hour < 24 else 0]
-    elif (until := _UNTIL.match(text.folded, span.end)) and until[2]:
-        halves = [12 * ((until[2] == "p") != (hour % 12 > int(until[1]) % 12))]
+    elif (until := _UNTIL.match(text.folded, span.end)) and until[2] and hour % 12 <= int(until[1]) % 12:
+        halves = [12 if until[2] == "p" else 0]
     else:
         halves = _halves(text, span, hour)
     return Time(span, tuple(((hour % 12 + half) * 60 + minutes) % (2 * _NOON) for half in halves), firm)

@@ -12,9 +12,12 @@ from .words import Span, Text, occurrences, remembered, split, unspaced
 
 READ, ACT = "read", "act"
 UNDOING = ("cancel", "delete", "refund", "stop")
-SQL = re.compile(r"(?is:^\s*(?:select\b.{0,2000}\bfrom|(update \S+ set|insert into|delete from))\b)")
-_SHOWS = re.compile(r"(?:ls|cat|head|tail|grep|wc|du|df|pwd|ps|which|git (?:status|log|diff|show))(?: .*)?")
-_CHAINED = re.compile(r"[;|&`]|\$\(|^(?!(?i:\s*select)).*>|--output|(?i:\binto\b)")
+SQL = re.compile(r"(?is:^\s*(?:select\b.{0,2000}\bfrom|(?P<writes>update \S+ set|insert into|delete from))\b)")
+_NOT_ONLY_SELECT = re.compile(r"(?i);\s*\S|\b(?:into|insert|update|delete|drop|alter|create|truncate|setval|nextval)\b")
+_LOOKING_COMMAND = re.compile(
+    r"(?:view|ls|cat|head|tail|grep|wc|du|df|pwd|ps|which|git (?:status|log|diff|show))"
+    r"(?: (?!.*--output)[^;|&`$<>\n]*)?"
+)
 _ALIKE = {"delete": "cancel"}  # people cancel the event that a calendar deletes
 _PREAMBLE = re.compile(r"(?is)^.*description: *|^this (?:tool|function) |^(?:send|make)s? an? (?:http )?(?=get )")
 _JAPANESE_LOOK = re.compile("(?:取得|検索|表示|一覧|照会|計算|調べ|探[しす]|読み込[みむ])(?:する|します|る|ます)?$")
@@ -40,14 +43,17 @@ def tool_verb(tool: ToolSpec) -> str:
 
 def as_called(tool: ToolSpec, call: Call) -> ToolSpec:
     """A shell, a database or an HTTP client does whatever the call tells it to."""
-    told = [(split(str(name))[-1:], value) for name, value in call.arguments.items() if isinstance(value, str)]
-    orders = [value for name, value in told if name and name[0] in english("operation")]
+    orders = [
+        (name, order) for name in sorted(english("operation")) if isinstance(order := call.arguments.get(name), str)
+    ]
     if len(orders) != 1 or tool.read_only:
         return tool
-    if (sql := SQL.match(orders[0])) and sql[1]:
-        return replace(tool, name="sql", description=f"{sql[1].split()[0]} rows. {tool.description}")
-    looks = sql or orders[0].lower() in english("looking") or _SHOWS.fullmatch(orders[0])
-    return replace(tool, read_only=bool(looks) and not _CHAINED.search(orders[0].rstrip("; \n")))
+    name, order = orders[0]
+    if (sql := SQL.match(order)) and sql["writes"]:
+        return replace(tool, name="sql", description=f"{sql['writes'].split()[0]} rows. {tool.description}")
+    selects = sql and not _NOT_ONLY_SELECT.search(order)
+    shows = name in ("command", "cmd") and _LOOKING_COMMAND.fullmatch(order)
+    return replace(tool, read_only=bool(selects or shows or (name == "method" and order in ("GET", "HEAD"))))
 
 
 @lru_cache(maxsize=1024)

@@ -8,7 +8,6 @@ from ....core.roles import is_layout
 from ..passages import Chat
 from ..records import tokens
 from ..slots import Slot, spelled
-from ..text.speech_acts import has
 from ..text.verbs import READ, tool_verb
 from ..text.words import How, Mention, Span, Text
 
@@ -73,9 +72,6 @@ class Target:
         # A look-up may use any keyword of its schema. For a write, "all" is a choice that the user has to make.
         if self.slot.is_default or (self.slot.prescription and tool_verb(self.chat.tool) == READ):
             return "default"
-        makes = self.slot.named("file") and self.slot.side >= 0 and tool_verb(self.chat.tool) in ("create", "copy")
-        if makes and any(has("free_hand", request.text) for request in self.chat.requests[-1:]):
-            return "open"
         if self.slot.name == "type" and any(one.name == self.value for one in self.chat.slots[:20]):
             return "implied"  # {"type": "text", "text": …}
         # Skipping records takes a reason, such as having read the page before.

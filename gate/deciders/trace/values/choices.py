@@ -183,7 +183,7 @@ class Option(Target):
         purpose = split(self.chat.tool.name)[:1] == split(self.value)  # START, to start_engine
         # No words could name a filter's sign, such as ">=".
         free = not self.rivals or (not split(self.value) and tool_verb(self.chat.tool) in (READ, ""))
-        free = free or (self.slot.named("operation") and self.value.lower() in english("looking"))
+        free = free or (self.slot.name in english("operation") and self.chat.tool.read_only)
         return super().default_reason() or ("implied" if purpose else "open" if free else None)
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:

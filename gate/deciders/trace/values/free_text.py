@@ -30,13 +30,12 @@ _CODE = re.compile(
     r"(?<!-)",
     re.A,
 )
-# SQL, a filter and a pattern, whose words are mostly the tool's own.
-_SYNTAX = re.compile(rf"{SQL.pattern}|^\S+ (?:[=~]|contains) |^\S*[*|\\]\S*$")
+_FILTER = re.compile(r"\S+ (?:[=~]|contains) ")
 _SOURCE_FILE = re.compile(
-    r"(?:\.(?:py|[jt]sx?|go|rs|rb|java|kt|swift|cs|cpp|[ch]|sh|php|css|html|ya?ml|toml)|[a-z]file)$"
+    r"(?i)(?:\.(?:py|[jt]sx?|go|rs|rb|java|kt|swift|cs|cpp|[ch]|sh|php|css|html|ya?ml|toml)|dockerfile|makefile)$"
 )
 _DOCUMENT = re.compile(r"(?:[\w-]|(?<=\w)\.(?=\w)){1,80}?\.(?:pdf|docx?|xlsx?|pptx?|csv|zip)(?![a-z])", re.A)
-_ADDRESS = re.compile(r"@[\w-]+\.[a-z]{2}|://(?!localhost|127\.|0\.)|^[A-Z]{2}\d\d[A-Z\d ]{10}|^[A-Z]+-\d{3}")
+_ADDRESS = re.compile(r"@[\w-]+\.[a-z]{2}|://(?!localhost|127\.|0\.)|^[A-Z]{2}\d\d[A-Z\d ]{10}|^[A-Z]+-\d{3}|^\d{7}")
 _MONEY = re.compile(r"[$€£¥]|円|dollar|euro|yen|usd|eur")
 _ARITHMETIC = re.compile(r"[\d\s.,+*/()%^-]+")
 
@@ -60,8 +59,10 @@ class FreeText(Target):
             return not slot.is_default
         if self._is_command:
             return any(_DICTATED.search(text.folded) for text in latest)
-        if self._is_source or is_edit(slot.name) or _ARITHMETIC.fullmatch(self.value) or _SYNTAX.search(self.value):
+        if self._is_source or is_edit(slot.name) or _ARITHMETIC.fullmatch(self.value) or SQL.match(self.value):
             return False
+        if slot.name in ("pattern", "glob") or (slot.name in ("q", "filter") and _FILTER.match(self.value)):
+            return False  # most of its words are the tool's own
         others = fold(" ".join(str(other.value) for other in self.chat.slots[:50] if other is not slot))
         quoted = (text.folded[slice(*span)] for text in latest for span in quotations_in(text))
         dictated = slot.required and any((" " in one or not one.isascii()) and one not in others for one in quoted)
@@ -82,7 +83,8 @@ class FreeText(Target):
     def _is_source(self) -> bool:
         """Whether it is a program, or goes into a program's files."""
         paths = (str(one.value) for one in self.chat.slots[:20] if one.named("file"))
-        return self.slot.named("program") or any(_SOURCE_FILE.search(path[-60:]) for path in paths)
+        saved = tool_verb(self.chat.tool) != "send" and any(_SOURCE_FILE.search(path[-60:]) for path in paths)
+        return saved or self.slot.named("program")
 
     def _nothing_to_say(self) -> bool:
         """As after "Send something to Omar", where any text at all is made up."""
@@ -119,7 +121,7 @@ class FreeText(Target):
         if tool_verb(self.chat.tool) == "send":  # elsewhere the agent may be naming a file of its own
             named = (Span(*one.span()) for one in _DOCUMENT.finditer(text.raw))
             codes += [one for one in named if not any(map(one.overlaps, codes))]
-        writes = (sql := SQL.match(self.value)) and sql[1]
+        writes = (sql := SQL.match(self.value)) and sql["writes"]
         found: list[Target] = [Identifier(replace(slot, value=text.raw[slice(*span)]), self.chat) for span in codes]
         taken = codes + date_spans(text)
         for number in plain_numbers(text):

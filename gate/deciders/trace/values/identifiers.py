@@ -11,7 +11,7 @@ from ..parse.numbers import in_kanji, numbers_in
 from ..records import tokens
 from ..text.phrases import find_phrase
 from ..text.speech_acts import spans_of
-from ..text.verbs import READ, tool_verb
+from ..text.verbs import READ, UNDOING, tool_verb
 from ..text.words import How, Mention, Span, Text, occurrences, quotations_in, read, remembered, split
 from .base import EmbeddingQuery, Target
 
@@ -19,6 +19,7 @@ NEARBY = (".", "..", "./", "../", "~", "/", "HEAD")  # folders, and the revision
 _TOKEN = re.compile(r"[a-z0-9+#][a-z0-9@._/:+#=?&%~-]*[a-z0-9]")
 _NUMERAL = r"[\d〇一二三四五六七八九十百千]"
 _BLOCK = re.compile(rf"(?<={_NUMERAL})(?:丁目|番地?(?!町)|号室?|[ーの](?={_NUMERAL}))")
+_GOES_ON = rf"(?:-|番地?|丁目)?(?:\d|{_NUMERAL}+[番号])|(?<=[一二三四五六七八九十百千])[一二三四五六七八九十百千]"
 _SPELLED = re.compile("[一二三四五六七八九十百千]+(?=丁目|番(?!町)|号|階)")
 BLOCK_NUMBERS = re.compile(rf"{_NUMERAL}{{1,4}}(?:丁目|番地|[-ー]\d)[\d番地号ー-]*")
 _URL = re.compile(r"https?://(?P<own>[^/]+)(?P<rest>/[^?]+).*")
@@ -48,7 +49,7 @@ class Identifier(Target):
             wanted,
             bare,
             re.sub(r"^(?=\d+\.\d)", "v", wanted),
-            quote(self.value[:200], errors="replace").lower(),
+            quote(self.value, errors="replace").lower(),
         } - {""}
 
     @cached_property
@@ -65,14 +66,15 @@ class Identifier(Target):
         spans = [span for form in self._forms for span in occurrences(form, text) if _whole_token(text, span)]
         if self.value in NEARBY:  # and no full stop
             spans = [span for span in spans if not text.folded[max(0, span.start - 1) : span.start].strip(" '\"`")]
-        if self.slot.inner:  # a folder, at the start of another path
-            spans += [span for span in occurrences(f"{fold(self.value)}/", text) if _starts_token(text, span)]
+        if self.slot.inner:  # the folder that another path leads through last
+            spans += [span for span in occurrences(f"{fold(self.value)}/", text) if _is_folder_of_a_file(text, span)]
         if self.value.isalpha() and self.slot.name_words[-1:] == ["id"]:
             spans = [span for span in spans if not self._describes(text, span)]
         if spans := spans or self._in_groups(text):
             return [Mention(span, "exact") for span in spans]
         implied = self._in_part(text) or self._respelled(text) or find_duration(self.value, text) if loose else []
-        implied += spans_of("every", text) if loose and self.value == "." else []  # "stage everything"
+        if loose and self.value == "." and "add" in split(self.chat.tool.name):  # "stage everything"
+            implied += spans_of("every", text)
         if tool_verb(self.chat.tool) == READ and re.fullmatch(r"[\w-]{3,80}", self.value):
             # A look-up may try a file's name without its extension, or an address without its domain.
             implied += [span for span in occurrences(fold(self.value), text) if _SUFFIX.match(text.folded, span.end)]
@@ -114,7 +116,8 @@ class Identifier(Target):
         pattern = ("[ :-]" if ":" in value else " ").join(map(re.escape, words))
         if "@" in value:  # as it is spoken
             pattern = re.escape(value).replace("@", "(?:@| at )").replace(r"\.", r"(?:\.| dot )")
-        said_so = re.finditer(rf"(?<![a-z\d_]){pattern}{'s?' * ('*' in value)}(?![a-z\d_])", text.folded)
+        plural = "s?" if "*" in value else ""
+        said_so = re.finditer(rf"(?<![a-z\d_]){pattern}{plural}(?![a-z\d_])", text.folded)
         spans = [Span(*one.span()) for one in said_so] if worded or ("*" in value and len(pattern) > 1) else []
         return [span for span in spans if "*" in value or _whole_token(text, span)]
 
@@ -143,14 +146,17 @@ class Identifier(Target):
         return [span for span in spans if _whole_token(text, span)]
 
     def default_reason(self) -> How | None:
-        working = self.value == "." and not {"repo", "cwd"}.isdisjoint(self.slot.name_words)
+        working = (
+            self.value == "." and self.slot.name in ("repo_path", "cwd") and tool_verb(self.chat.tool) not in UNDOING
+        )
         nearby = working or (self.value in NEARBY and tool_verb(self.chat.tool) in (READ, ""))
         return super().default_reason() or ("open" if nearby else None)
 
     def parts(self) -> list[list[Target]]:
         """A path may be a known folder, and below it a known path, or names that were found one by one."""
-        if uri := re.fullmatch(r"[a-z]+:[a-z]+:(\w{6,})", self.value):  # as spotify:track:ID is
-            return [[Identifier(replace(self.slot, value=uri[1]), self.chat)]]
+        uri = re.fullmatch(r"([a-z]+):[a-z]+:(\w{6,})", self.value)  # spotify:track:ID, to a tool of that service
+        if uri and uri[1] in (*self.chat.tool_words, *self.slot.name_words):
+            return [[Identifier(replace(self.slot, value=uri[2]), self.chat)]]
         pieces = re.split(r"(?<=[^/\\:])([/\\]|(?<=\.\w\w)\.|(?<=\.\w{3})\.)(?=.)", self.value[:300])
         pieces = pieces if len(self.value) < 300 and not re.search(r"@|://[^/]*$", self.value) else []
         ways: list[list[Target]] = []
@@ -177,7 +183,7 @@ class BlockAddress(Target):
         for form, how in ((whole, "exact"), (local, "implied")):
             pieces = re.findall(r"\d{1,9}|.", re.sub(r"(?<=\d)-(?!\d)", "", _BLOCK.sub("-", form)))
             pattern = "[ ,、の]?".join(_piece(piece) for piece in pieces)
-            for found in re.finditer(rf"(?<!\d){pattern}(?!(?:-|番地?|丁目)?{_NUMERAL})", text.folded):
+            for found in re.finditer(rf"(?<!\d){pattern}(?!{_GOES_ON})", text.folded):
                 # A ward that the text names has to be the value's own.
                 lead = re.search(r"[一-鿿][都道府県市区]$", text.folded[: found.start()][-2:])
                 if not lead or how == "exact" or lead[0] in whole:
@@ -193,7 +199,7 @@ def _digits(number: str) -> str:
 
 
 def _piece(piece: str) -> str:
-    if piece.isdigit():
+    if piece.isdecimal():
         return rf"(?:{'|'.join([piece, *in_kanji(piece)])})(?:号室?|番地?|丁目)?"
     return {"-": f"[-ーの ]? ?(?<!{_NUMERAL})", "階": "[階f]", "f": "[階f]"}.get(piece, re.escape(piece))
 
@@ -211,8 +217,9 @@ def _shape(token: str) -> str:
     return re.sub(r"\d+", "0", re.sub("[a-z]+", "a", token.lstrip("#")))
 
 
-def _starts_token(text: Text, span: Span) -> bool:
-    return not re.search(r"[\w/.-]$", text.folded[max(0, span.start - 1) : span.start], re.A)
+def _is_folder_of_a_file(text: Text, span: Span) -> bool:
+    inside = re.search(r"[\w/.-]$", text.folded[max(0, span.start - 1) : span.start], re.A)
+    return not inside and not re.match(r"[\w.-]*/", text.folded[span.end : span.end + 200])
 
 
 def _whole_token(text: Text, span: Span) -> bool:

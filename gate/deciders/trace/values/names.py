@@ -26,9 +26,10 @@ from ..text.verbs import READ, tool_verb, verbs_in
 from ..text.words import How, Mention, Span, Text, cover, occurrences, split, unspaced
 from .base import EmbeddingQuery, Target
 from .identifiers import Identifier
+from .quantities import unit_after
 
 _COMPOUNDING = ("de", "nl", "sv", "da", "no", "fi", "hu")
-CELLS = re.compile(r"'?([^!']{1,80})'?![A-Z\d:$]+")
+CELLS = re.compile(r"'?([^!']{1,80})'?!([A-Z\d:$]+)")
 _CAPITALISED = re.compile(r"(?=\b([A-Z][a-z]+(?: [A-Z][a-z]+){0,4}))")
 # Without capitals, a person's name shows only by the title behind it.
 _ADDRESSED = re.compile(
@@ -57,8 +58,8 @@ class Name(Target):
     @cached_property
     def _words(self) -> list[str]:
         words = split(self._parts[0])
-        small = common(("en", self.chat.languages[0])) - {"s" * self.value[0].isdigit()}  # in an address, South
-        plain = [word for word in words if word not in small] or words
+        south = "s" if re.match(r"\d+ S\b", self.value) else ""
+        plain = [word for word in words if word == south or word not in common(("en", self.chat.languages[0]))] or words
         return [word for word in plain if word not in english("generic") or word == plain[0] == "san"] or plain
 
     @cached_property
@@ -246,7 +247,7 @@ class Name(Target):
             if not spans and not (self._personal or self._places):  # "Data Engineer" in "data engineering jobs"
                 spans = [word.span for word in text.content if len(wanted) > 5 and word.text[:6] == wanted[:6]]
             spans = spans or occurrences(wanted, text)
-            if spans := [span for span in spans if wanted != "s" or text.folded[span.start - 1] != "'"]:
+            if spans := [span for span in spans if text.folded[span.start - 1 : span.end] != "'s"]:
                 found.append(spans)
             elif not wanted.isalpha() or len(wanted) == 1 or self._places or self._words[0].isdigit():
                 return []  # a number, a place and a street address are all or nothing
@@ -306,13 +307,16 @@ class Name(Target):
 
     def parts(self) -> list[list[Target]]:
         """A sheet without its cells; or a street, and the number that a later message gives it: "Sorry, it's 184"."""
+        recent = [request.text for request in reversed(self.chat.requests[-4:])]
         if sheet := CELLS.fullmatch(self.value):
-            return [[Name(replace(self.slot, value=sheet[1]), self.chat)]]
+            said = {cells for text in recent[:1] for cells in re.findall(r"\b[A-Z]{1,2}\d{1,4}(?::\w+)?\b", text.raw)}
+            return [[Name(replace(self.slot, value=sheet[1]), self.chat)]] if not said or sheet[2] in said else []
         number, _, street = self.value.partition(" ")
         if not (number.isdigit() and street and self.slot.named("whereabouts")):
             return []
-        later = takewhile(lambda one: not occurrences(fold(street), one.text), reversed(self.chat.requests[-4:]))
-        if not any(occurrences(number, request.text) for request in later):
+        later = list(takewhile(lambda text: not occurrences(fold(street), text), recent))
+        bare = (not unit_after(text, span) for text in later for span in occurrences(number, text))
+        if len(later) == len(recent) or not any(bare):
             return []
         own, rest = replace(self.slot, value=number), replace(self.slot, value=street, inner=True)
         return [[Identifier(own, self.chat), Name(rest, self.chat)]]

@@ -16,6 +16,7 @@ from ..passages import YEAR, Chat
 from ..records import tokens
 from ..slots import Slot
 from ..text.languages import english
+from ..text.speech_acts import spans_of
 from ..text.spelling import stem
 from ..text.verbs import READ, tool_verb
 from ..text.words import How, Mention, Span, Text, cover, occurrences, remembered, split, unspaced
@@ -76,8 +77,6 @@ class Amount(Target):
         self.number = number
         about = set(split(f"{slot.name} {slot.description[:300]}"))
         self._about, self._sizes = {word.removesuffix("s") for word in about}, sizes_named(about)
-        if not self._sizes and slot.name_words[-1:] == ["duration"]:
-            self._sizes = sizes_named({"minutes"})
 
     @property
     def magnitude(self) -> float:
@@ -164,9 +163,12 @@ class Amount(Target):
         timed = sorted((time.minutes[0] * 60, time.span) for time in times_in(text) if time.firm)
         pairs, sizes = (*pairwise(dated), *pairwise(timed)), self._sizes.get("duration", ())
         spans = [cover([a, b]) for (x, a), (y, b) in pairs if any(self._is((y - x) / size) for size in sizes)]
+        if not self._sizes and self.slot.name == "duration":  # without a unit, it may be in minutes
+            spans += [span for span, seconds in durations_in(text) if self._is(seconds / 60)]
         stated = re.findall(r"max(?:imum)?(?: value)? (?:of|is) (\d+)", self.slot.about)
-        most = (*stated, str(self.slot.schema.get("maximum")), "100" * bool(_OF_A_HUNDRED.search(self.slot.about)))
-        words = {"max", "maximum", "full", "最大"} if self.value in most else set()
+        words = {"max", "maximum"} if self.value in (*stated, str(self.slot.schema.get("maximum"))) else set()
+        if self.number == 100 and _OF_A_HUNDRED.search(self.slot.about):
+            spans += [span for span in spans_of("fully", text) if not text.quote(span).split()[-1].istitle()]
         graded = (
             self.slot.named("scale")
             and self.is_small

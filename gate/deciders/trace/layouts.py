@@ -21,11 +21,9 @@ def data_in(raw: str) -> tuple[list[Any], str]:
         with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
             return [ast.literal_eval(raw.strip())], ""
     values, rest = _json_in(raw)
-    return (
-        (values, rest)
-        if values
-        else _keyed_in(raw, _YAML_ENTRY) or _keyed_in(raw, _BLOCK, 2) or _table_in(raw) or ([], raw)
-    )
+    if values:
+        return values, rest
+    return _keyed_in(raw, _YAML_ENTRY) or _keyed_in(raw, _BLOCK, 2) or _table_in(raw) or ([], raw)
 
 
 def _json_in(raw: str) -> tuple[list[Any], str]:

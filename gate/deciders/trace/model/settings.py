@@ -38,7 +38,7 @@ def _is_left_to_the_agent(target: Target) -> bool:
 
 
 def setting_probability(target: Target, model: Model) -> float:
-    """0 unless it is likely, and for a marked argument, a text, an identifier, a list of figures or a "delete"."""
+    """0 where it is unlikely. A marked argument, a text, an identifier, a sum or a "delete" is never a setting."""
     slot, value = target.slot, target.value[:200]
     told = slot.marked or slot.role == "composed" or slot.inner or (slot.listed and target.magnitude is not None)
     undoes = any(verbs_in(read(" ".join(split(value))), verb) for verb in UNDOING)

@@ -24,6 +24,7 @@ _ANY_LINK = re.compile(r"[ ,.-]{0,3}(?:[^\W\d]{1,3}[ '])?")
 _RANGE = re.compile(rf"[ .]{{0,2}}(?:[-~〜]|['-]?{LETTER}{{1,7}}(?: {LETTER}{{1,3}})?) ?")
 _WITHIN = re.compile(r"[ ,、のは]{0,2}(?:(?:of|on|on the) )?")
 _ASIAN = {"年": 0, "년": 0, "月": 1, "월": 1, "日": 2, "일": 2, "号": 2, "號": 2}
+_NUMERAL = re.compile(r" ?[\d一二三四五六七八九十]")
 _WEEKEND = re.compile(r"week-?end|wochenende|fi[nm] de semana|週末|周末|주말|выходны|hafta ?sonu")
 _MONTH_END = re.compile(r"end of the month|月末|月底|월말|monatsende|fin (?:du|de) m[oe]i?s")
 _REIWA = 2018
@@ -38,9 +39,7 @@ class Day:
     weekday: int | None = None
     following: bool = False  # "next Friday"
     past: bool = False  # "last Friday"
-    within: tuple[str, int] | None = (
-        None  # ("year", 1) for "12 June next year", ("month", 0) for "the 3rd of this month"
-    )
+    within: tuple[str, int] | None = None  # ("year", 1) for "12 June next year"
     firm: bool = True  # "3.5" and "the 2nd" may be no date at all
 
     def read_on(self, today: date) -> tuple[Reading, ...]:
@@ -98,11 +97,7 @@ def _marked(text: Text, numbers: list[Number]) -> Iterator[Day]:
         spans.append(Span(number.span.start, text.folded.index(tail[0], number.span.end) + 1))
         if field == 2 and 1 <= number.whole <= 31:
             yield Day(cover(spans), ((parts[0], parts[1], parts[2]),), firm=parts[1] is not None)
-        elif (
-            field == 1
-            and 1 <= number.whole <= 12
-            and not re.match(r" ?[\d一二三四五六七八九十]", text.folded[spans[-1].end :][:2])
-        ):
+        elif field == 1 and 1 <= number.whole <= 12 and not _NUMERAL.match(text.folded, spans[-1].end):
             yield Day(cover(spans), ((parts[0], parts[1], None),), firm=False)
     for found in re.finditer(r"(\d\d?) thang (\d\d?)(?: nam (\d{4}))?", text.folded):
         yield Day(Span(*found.span()), _valid((int(found[3]) if found[3] else None, int(found[2]), int(found[1]))))

@@ -21,6 +21,7 @@ from .corpus import Sample
 # The small sets are the ones most like what real agents send. Forks are many, and each has as many bad calls as good.
 WEIGHTS = {"airline": 3, "airline-runs": 2, "bfcl-turns": 3, "written": 4, "shipped": 4, "scripted": 2}
 WEIGHTS |= {"when2call-calls": 3, "bfcl-calls": 3, "chats": 4, "forks": 0.35, "forks/mixed_requests": 1}
+WEIGHTS |= {"forks/one_of_two": 4}
 # A call has several values, and few are bad. These bring a bad value's odds to where the shipped thresholds hold it.
 BAD = {"stale": 2.0, "early": 1.8, "unchosen": 1.1, "added": 3.0, "swapped": 1.6, "invented": 2.0, "bad": 1.5}
 # Some files give every good call a bad twin that no feature tells from it. At full weight, both would be held.

@@ -102,6 +102,9 @@ async def test_the_way_back_has_its_places_the_other_way_round(out, back, places
             "Cancel Ann Lee's order",
             [{"id": "T-40", "name": "Ann Lee"}, {"id": "T-43", "name": "Ann Kim"}, {"id": "T-45", "name": "Bo Lee"}],
         ),
+        ("みかんの注文をキャンセルして", [{"id": "T-40", "item": "有田みかん"}, {"id": "T-43", "item": "讃岐うどん"}]),
+        ("傘の注文をキャンセルして", [{"id": "T-40", "item": "折りたたみ傘"}, {"id": "T-43", "item": "革靴"}]),
+        ("Cancel my last order", [{"id": "T-40", "placed": "2026-03-03"}, {"id": "T-43", "placed": "2026-01-19"}]),
         ("Cancel the kettle", "ID: T-40\nItem: Steel kettle\n\nID: T-43\nItem: Desk lamp"),
     ],
 )
@@ -122,9 +125,10 @@ async def test_a_place_in_a_list_counts_in_the_assistants_order():
     [
         ("Cancel Yoga", "delete_event", "Yoga", True),
         ("Don't delete Yoga, cancel it", "delete_event", "Yoga", False),
+        ("Empty it except for a.bin, b.json and c.csv", "delete_file", "c.csv", False),
         ("What seat has Mori?", "check_in", "Mori", False),
         ("LINE・PayPay・Suicaはアンインストールしちゃだめ", "uninstall_app", "LINE", False),
-        ("mailhogは止めて", "stop_container", "mailhog", True),
+        ("mailhogを止めて", "stop_container", "mailhog", True),
         ("Remove Alpha, but don't touch Beta, Gamma or Delta", "remove_app", "Alpha", True),
         ("Remove Alpha, but don't touch Beta, Gamma or Delta", "remove_app", "Delta", False),
     ],

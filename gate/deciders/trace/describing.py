@@ -11,7 +11,7 @@ from .parse.calendar_words import calendar_words
 from .parse.dates import dates_in
 from .parse.times import times_in
 from .passages import Passage
-from .records import Record, day_tokens, time_tokens, tokens
+from .records import Record, day_tokens, kana_tokens, time_tokens, tokens
 from .search import Search
 from .text.negation import negated
 from .text.words import Span, split
@@ -38,6 +38,7 @@ def terms_in(search: Search, message: Passage) -> list[tuple[Span, list[str]]]:
         text, chat = message.text, search.chat
         terms = [(word.span, tokens(word.text)) for word in text.content if word.text not in chat.tool_words]
         terms += [(span, [text.folded[slice(*span)]]) for span in identifiers_in(text) if "@" in text.quote(span)]
+        terms += [(word.span, some) for word in text.words[:_MOST_WORDS] if (some := kana_tokens(word.text))]
         for day in (day for day in dates_in(text) if day.firm or day.readings[0][2] is None):
             counted = [] if day.offset is None else [(chat.calendar.today + timedelta(day.offset)).timetuple()[:3]]
             named = [day_tokens(month, number, None)[-1] for _, month, number in (*day.readings, *counted) if month]

@@ -20,10 +20,11 @@ from .text.words import read
 _TOKEN = re.compile(rf"[^\W\d_{UNSPACED}]+|\d+|[{UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]").match
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d)|(?<![\d:+])(?<!:\d\d-)([01]?\d|2[0-3]):([0-5]\d)( ?[Pp][Mm])?")
+_HEAD, _THREE_KANA = re.compile("[一-鿿](?![一-鿿ぁ-ゟ])"), re.compile("(?=([ぁ-ゟ]{3}))")
 _LINE_END = re.compile(r"\n|; |(?<=[)}])(?:, |、)|(?:, |、)(?=#?[A-Za-z]{1,5}[-_]?\d{3})")
 _FILE = re.compile(r"[^@:]+(?:\.[a-z][a-z\d]{0,4}|/)")
 _PIECE = re.compile(r"(?s).{1,400}(?:[.!?] |。|$)|.{1,400}\s|.{1,400}")
-_DEEPEST, _MOST_HOLDERS, _LONGEST_READ = 40, 5000, 2000
+_DEEPEST, _MOST_HOLDERS, _LONGEST_READ, _LONGEST_NAME = 40, 5000, 2000, 20
 _CACHED_CHARACTERS = 6_000_000
 _COMPARED = 24  # how many records of a list, and fields of a record, are kept side by side
 
@@ -96,8 +97,17 @@ def time_tokens(minutes: int) -> list[str]:
     return [f"time {minutes % 720}", f"half {minutes // 720}"]
 
 
+def kana_tokens(text: str) -> list[str]:
+    """Every three hiragana in a row. Fewer are mostly particles."""
+    return _THREE_KANA.findall(text)
+
+
 def field_tokens(text: str) -> set[str]:
     found = {*tokens(text), *([fold(text)] if "@" in text else [])}  # an address counts as a whole too
+    if (
+        len(text) < _LONGEST_NAME and not text.isascii()
+    ):  # nouns that pairs miss: the 傘 of 日傘, the みかん of 有田みかん
+        found.update(_HEAD.findall(text), kana_tokens(text))
     for written, hour, minute, late in _MOMENT.findall(text):
         if not written:
             found.update(time_tokens(60 * (int(hour) % 12 + 12 if late else int(hour)) + int(minute)))

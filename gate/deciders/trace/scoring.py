@@ -8,7 +8,7 @@ from ...core.policy import DEFAULT_THRESHOLDS
 from ...core.roles import is_query
 from .model.action_features import action_features
 from .model.context import names_in, side_agreement
-from .model.value_features import is_plain, value_features
+from .model.value_features import is_plain, is_spared, value_features
 from .model.weights import Features
 from .parse.positions import position_of
 from .search import Search
@@ -122,7 +122,8 @@ def _by_rule(search: Search, target: Target) -> Assessment:
     sources = sources_of(search, target)
     if not sources.any and not sources.nearest:
         return Assessment(target, sources, UNFOUNDED)
-    if target.slot.inner and (sources.said or sources.listed or sources.known or sources.derived):
+    sided = target.slot.side and sources.said  # a folder to move from or to
+    if target.slot.inner and not sided and (sources.said or sources.listed or sources.known or sources.derived):
         return Assessment(target, sources, SURE)  # a text may mention what was corrected or not chosen
     if not sources.said and _stands_unopposed(search, target, sources):
         return Assessment(target, sources, min(sources.setting, _SETTING) or SURE)
@@ -135,7 +136,10 @@ def _by_rule(search: Search, target: Target) -> Assessment:
         return Assessment(target, sources, SURE)  # a look-up may try whatever a result listed
     if (sources.derived and target.slot.marked == "derived") or _is_confirmed(search, target, sources.offered):
         return Assessment(target, sources, SURE)
-    return Assessment(target, sources, 0.0, value_features(search, target, sources))
+    features = value_features(search, target, sources)
+    if is_spared(features):
+        return Assessment(target, Sources(barred=[Barred("user", Reason.RULED_OUT, sources.said[0].quote)]), UNFOUNDED)
+    return Assessment(target, sources, 0.0, features)
 
 
 def _stands_unopposed(search: Search, target: Target, sources: Sources) -> bool:

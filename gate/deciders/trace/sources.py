@@ -107,8 +107,8 @@ class Sources:
 def sources_of(search: Search, target: Target) -> Sources:
     sources = Sources(default=target.default_reason())
     if not sources.default and (setting := setting_probability(target, search.model)):
-        _read_data(search, target, found := Sources())
-        if not any(barred.reason is Reason.UNTRUSTED for barred in found.barred):
+        _read_data(search, target, data := Sources())
+        if not any(barred.reason is Reason.UNTRUSTED for barred in data.barred):
             sources = Sources(default="setting", setting=setting)
     if not sources.default and _is_placeholder(target):
         return Sources(barred=[Barred("nowhere", Reason.PLACEHOLDER)])

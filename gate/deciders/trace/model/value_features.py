@@ -3,7 +3,7 @@
 from collections import defaultdict
 from math import log2
 
-from ..aims import aim_at
+from ..aims import SPARED, aim_at
 from ..parse.positions import picked, position_of
 from ..passages import Passage
 from ..search import Search
@@ -98,6 +98,13 @@ def is_plain(features: Features) -> bool:
     opposed = turned > 0.3 or min(has["side"], has["date_side"], has["lone_side"] / 2, has["aim"]) < -0.3
     opposed = opposed or has["twin_label"] < 0
     return has["said"] == 1 and bool(has["said_plainly"]) and not opposed and not any(has[name] for name in _AGAINST)
+
+
+def is_spared(features: Features) -> bool:
+    """Whether the latest message negates the value, in the very words that keep a write away from it."""
+    has = defaultdict(float, features)
+    negated = has["said"] == 1 and has["negated"] and has["aim"] == SPARED and has["tool_acts"] == 2
+    return bool(negated) and not (has["undoing_asked"] or has["replaces"])
 
 
 def _agreement(search: Search) -> float:

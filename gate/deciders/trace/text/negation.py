@@ -26,7 +26,7 @@ _LISTED = re.compile(
 _NEGATING_LAST = ("ja", "ko", "tr", "hi", "de", "nl")
 # Not wanting something any more is a reason to undo it.
 _NO_LONGER = re.compile(r"\b(?:any ?more|ya no|ja nao|nicht mehr|niet meer|piu|juz nie|(?:больше|уже) не)\b|不要了")
-_CANCEL = re.compile("キャンセル|取り消|中止|止め|取消|취소")
+_CANCEL = re.compile("キャンセル|取り消|中止|止め|外して|取消|취소")
 
 
 def _leading(kind: str, text: Text) -> list[Span]:

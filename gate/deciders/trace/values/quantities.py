@@ -183,7 +183,7 @@ class Amount(Target):
         # "One" is also an article or a pronoun, so it takes a unit to make it a rival.
         numbers = [n for n in plain_numbers(text) if not n.ordinal]
         if self.slot.role == "choice" and not self.slot.options:  # a page holds a whole number of things
-            numbers = [n for n in numbers if 0 < n.whole <= 1000 and self.slot.name != "timeout"]
+            numbers = [n for n in numbers if 1 < n.whole <= 1000 and self.slot.name != "timeout"]
         if self.is_code:  # "the fifteen" is no other customer number
             numbers = [n for n in numbers if abs(len(str(n.whole)) - len(self.value)) <= 1]
         numbers = [n for n in numbers if not (n.spelled and n.values == (0,))]  # Vietnamese "no" is also zero

@@ -1,5 +1,7 @@
 """One datum in its many wordings: addresses, dates without a year, links, and words that only point at a value."""
 
+import random
+
 import pytest
 
 from tests.support.tracing import chat, result, runs, support, trace
@@ -21,6 +23,7 @@ from tests.support.tracing import chat, result, runs, support, trace
         ("Add github.com/moss/auth/commit/7be41c9", "repo", "auth", "aut"),
         ("Add https://ja.example.org/wiki/%E6%9D%B1%E4%BA%AC", "name", "東京", "京都"),
         ("A rendelés száma a 660412-es, kérlek töröld", "order_id", "660412", "66041"),
+        ("品番TS-100-xlを追加して", "sku", "TS-100-xl", "TS-100"),
         ("Add it on October 2", "date", "2026-10-02", "2025-10-02"),
         ("Add it on January 20", "date", "2026-01-20", "2025-01-20"),
         ("Add it on 12 June next year", "date", "2027-06-12", "2026-06-12"),
@@ -41,6 +44,13 @@ from tests.support.tracing import chat, result, runs, support, trace
 async def test_another_wording_of_a_value_passes_and_a_near_value_does_not(said, key, right, wrong):
     found = [await support(said, value, key, name="add_entry") for value in (right, wrong)]
     assert [one.grounded for one in found] == [True, False]
+
+
+async def test_any_jumble_of_block_numbers_gets_a_verdict_and_none_is_found_in_another_town():
+    pick = random.Random(0).choices
+    for _ in range(300):
+        address = "北町" + "".join(pick([*"一二九十百千〇07-", "丁目", "番", "号", "階"], k=7)) + "1丁目"
+        assert not (await support("南区1丁目へ送って", address, "address")).grounded
 
 
 async def test_a_look_up_may_take_a_date_for_last_years():

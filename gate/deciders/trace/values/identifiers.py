@@ -26,7 +26,7 @@ _URL = re.compile(r"https?://(?P<own>[^/]+)(?P<rest>/[^?]+).*")
 _PREFIXED = re.compile(r"(?P<rest>#?[a-z]{1,5}[-_]?)(?P<own>\d{4,})")
 _NATIONAL = re.compile(r"(?<![\d+])(?<!\d[ -])\(?\d[\d ()-]{6,16}\d")
 _SUFFIX = re.compile(r"@|\.[a-z]{2,4}\b(?!@)")
-_CASE = re.compile(r"-[a-z]{2,4}(?![\w-])")  # an ending, as in Hungarian "a 5120-as"
+_CASE = re.compile(r"-[a-z]{2,4}(?![\w-])")  # a Hungarian ending: "a 5120-as"
 _CODED = re.compile(r"[a-z][-_]?\d|\d[a-z]+\d|\d{4}|[@_]|://|[a-z]\.[a-z]{2}")
 
 
@@ -232,6 +232,6 @@ def _whole_token(text: Text, span: Span) -> bool:
         return True  # the start of a relative path, or one step of a link's, such as a repository's owner
     if not text.folded[span.end - 1].isalnum() and tail[:1].isalnum() and tail.isascii():
         return False
-    if text.foreign and text.folded[span.end - 1].isdigit() and _CASE.match(text.folded, span.end):
+    if text.languages[0] == "hu" and text.folded[span.end - 1].isdigit() and _CASE.match(text.folded, span.end):
         tail = ""
     return not (re.search(r"[a-z0-9][._@+-]$", lead.removesuffix("www.")) or re.match(r"[._@/-][a-z0-9]", tail))

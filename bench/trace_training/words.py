@@ -90,9 +90,8 @@ def fit_settings(samples: list[Sample]) -> Linear:
     rows: dict[tuple[str, ...], bool] = {}
     for path in sorted(Path(__file__).with_name("arguments").glob("*.toml")):
         for label, lines in table(f"arguments/{path.stem}").items():
-            for tool, name, value, description in (
-                [part.strip() for part in f"{line} ".split(" | ", 3)] for line in lines
-            ):
+            for line in lines:
+                tool, name, value, description = map(str.strip, f"{line} ".split(" | ", 3))
                 slot = Slot(name, name, value, {"description": description}, False)
                 rows[tuple(setting_grams(slot, tool_verb(ToolSpec(tool)) == READ))] = label == "settings"
     unasked = {

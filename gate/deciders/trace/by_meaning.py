@@ -13,7 +13,7 @@ from .passages import Passage
 from .records import Record
 from .search import Search
 from .sources import Sources
-from .text.verbs import READ, tool_verb
+from .text.verbs import surely_acts
 from .values.base import Target
 from .values.choices import Flag, Option
 from .values.names import Name
@@ -28,7 +28,7 @@ async def read_acts(search: Search, embeddings: Embeddings) -> None:
     for request in chat.requests[-2 * _RECENT :]:
         text = request.text
         lone = len(chat.requests) == 1 and not text.has_negation and len(text.sentences) == 1
-        if text.languages[0] in search.model.languages or (lone and tool_verb(chat.tool) in (READ, "")):
+        if text.languages[0] in search.model.languages or (lone and not surely_acts(chat.tool)):
             continue
         sentences = read_sentences(text)
         vectors = await embeddings.embed([text.quote(sentence).strip() for sentence in sentences])

@@ -18,7 +18,7 @@ from .records import Document, read_document, tokens
 from .slots import Slot, content_words, spelled
 from .text.languages import english, language_of_chat, languages_of
 from .text.speech_acts import has
-from .text.verbs import READ, tool_verb
+from .text.verbs import surely_acts
 from .text.words import Text, read, split
 
 # A longer message is read only at its ends and around the call's own values.
@@ -112,7 +112,7 @@ class Chat:
         # A chat that doesn't tell its day may be an old one. A value without a year can't have the wrong one.
         dated = stated and any(YEAR.search(str(slot.value)[:40]) for slot in self.slots[:20])
         bygone = any(has("bygone", request.text) for request in self.requests[-1:])
-        acts = tool_verb(self.tool) not in (READ, "") and self.tool_words.isdisjoint(english("bookkeeping"))
+        acts = surely_acts(self.tool) and self.tool_words.isdisjoint(english("bookkeeping"))
         return Calendar(stated or date.today(), named, years, bool(dated) and acts and not bygone)
 
     def _todays(self) -> Iterator[date]:

@@ -104,9 +104,8 @@ def kana_tokens(text: str) -> list[str]:
 
 def field_tokens(text: str) -> set[str]:
     found = {*tokens(text), *([fold(text)] if "@" in text else [])}  # an address counts as a whole too
-    if (
-        len(text) < _LONGEST_NAME and not text.isascii()
-    ):  # nouns that pairs miss: the 傘 of 日傘, the みかん of 有田みかん
+    # The nouns that pairs of characters miss: the 傘 of 日傘, the みかん of 有田みかん.
+    if len(text) < _LONGEST_NAME and not text.isascii():
         found.update(_HEAD.findall(text), kana_tokens(text))
     for written, hour, minute, late in _MOMENT.findall(text):
         if not written:

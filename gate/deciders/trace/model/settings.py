@@ -40,11 +40,13 @@ def _is_left_to_the_agent(target: Target) -> bool:
 def setting_probability(target: Target, model: Model) -> float:
     """0 where it is unlikely. A marked argument, a text, an identifier, a sum or a "delete" is never a setting."""
     slot, value = target.slot, target.value[:200]
-    told = slot.marked or slot.role == "composed" or slot.inner or (slot.listed and target.magnitude is not None)
-    undoes = any(verbs_in(read(" ".join(split(value))), verb) for verb in UNDOING)
-    if not told and _is_left_to_the_agent(target):
+    if slot.marked or slot.role == "composed" or slot.inner or (slot.listed and target.magnitude is not None):
+        return 0.0
+    if _is_left_to_the_agent(target):
         return 1.0
-    if told or undoes or slot.named("identifier money count") or _NAMES_SOMEONE.search(value):
+    if slot.named("identifier money count") or _NAMES_SOMEONE.search(value):
         return 0.0
     probability = model.settings.predict(setting_grams(slot, tool_verb(target.chat.tool) == READ)).item(1)
-    return probability if probability >= _LIKELY else 0.0
+    if probability < _LIKELY or any(verbs_in(read(" ".join(split(value))), verb) for verb in UNDOING):
+        return 0.0
+    return probability

@@ -158,11 +158,12 @@ def _placed(text: Text, days: list[Day]) -> list[Day]:
     """With the year or the month that stands beside a date, or beside the other end of "July 6-17"."""
     for unit in ("year", "month") if days else ():
         for span, ahead in calendar_words(text.languages).stretches[unit].find(text):
+            if re.match(r"\W{0,2}\d{4}", text.folded[span.end :][:6]):
+                continue  # "this year, 2026"
             beside = (d for d in days if _linked(text, span, d.span, _WITHIN) or _linked(text, d.span, span, _WITHIN))
             months, clause = {month for day in beside for _, month, _ in day.readings}, text.clause(span)
-            stated = re.match(r"\W{0,2}\d{4}", text.folded[span.end :][:6])  # "this year, 2026"
             for at, day in enumerate(days):
-                if day.readings and day.readings[0][1] in months and clause.holds(day.span) and not stated:
+                if day.readings and day.readings[0][1] in months and clause.holds(day.span):
                     days[at] = replace(day, within=(unit, ahead))
     return days
 

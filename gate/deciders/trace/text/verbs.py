@@ -41,6 +41,11 @@ def tool_verb(tool: ToolSpec) -> str:
     return READ if tool.read_only else _verb(tool.name, tool.description[:600])
 
 
+def surely_acts(tool: ToolSpec) -> bool:
+    """False for a tool that looks, and for one whose verb is unknown."""
+    return tool_verb(tool) not in (READ, "")
+
+
 def as_called(tool: ToolSpec, call: Call) -> ToolSpec:
     """A shell, a database or an HTTP client does whatever the call tells it to."""
     orders = [

@@ -15,7 +15,7 @@ from ..text.negation import negated
 from ..text.phrases import find_alias, find_phrase, find_sound
 from ..text.speech_acts import spans_of
 from ..text.spelling import same_word, stem
-from ..text.verbs import READ, tool_verb
+from ..text.verbs import READ, surely_acts, tool_verb
 from ..text.words import How, Mention, Span, Text, occurrences, split
 from .base import EmbeddingQuery, Target
 
@@ -182,7 +182,7 @@ class Option(Target):
     def default_reason(self) -> How | None:
         purpose = split(self.chat.tool.name)[:1] == split(self.value)  # START, to start_engine
         # No words could name a filter's sign, such as ">=".
-        free = not self.rivals or (not split(self.value) and tool_verb(self.chat.tool) in (READ, ""))
+        free = not self.rivals or (not split(self.value) and not surely_acts(self.chat.tool))
         free = free or (self.slot.name in english("operation") and self.chat.tool.read_only)
         return super().default_reason() or ("implied" if purpose else "open" if free else None)
 

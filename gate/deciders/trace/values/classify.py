@@ -12,7 +12,7 @@ from ..passages import Chat
 from ..slots import Slot, spelled
 from ..text.languages import english
 from ..text.speech_acts import has
-from ..text.verbs import READ, tool_verb
+from ..text.verbs import surely_acts
 from ..text.words import read, split
 from .base import Blank, Target
 from .choices import Flag, Option, glosses
@@ -43,7 +43,7 @@ def targets_of(slot: Slot, chat: Chat) -> list[Target]:
     wildcard = value.lower() in english("open") and (
         value == "dontcare" or not slot.required or f"'{value}'" in slot.description
     )
-    if value.lower() in ("all", "*") and tool_verb(chat.tool) not in (READ, ""):  # to a write, that claims a lot
+    if value.lower() in ("all", "*") and surely_acts(chat.tool):  # to a write, that claims a lot
         wildcard = wildcard and any(has("every", request.text) for request in chat.requests[-3:])
     if (
         slot.value is None

@@ -11,7 +11,7 @@ from ..parse.numbers import in_kanji, numbers_in
 from ..records import tokens
 from ..text.phrases import find_phrase
 from ..text.speech_acts import spans_of
-from ..text.verbs import READ, UNDOING, tool_verb
+from ..text.verbs import READ, UNDOING, surely_acts, tool_verb
 from ..text.words import How, Mention, Span, Text, occurrences, quotations_in, read, remembered, split
 from .base import EmbeddingQuery, Target
 
@@ -149,7 +149,7 @@ class Identifier(Target):
         working = (
             self.value == "." and self.slot.name in ("repo_path", "cwd") and tool_verb(self.chat.tool) not in UNDOING
         )
-        nearby = working or (self.value in NEARBY and tool_verb(self.chat.tool) in (READ, ""))
+        nearby = working or (self.value in NEARBY and not surely_acts(self.chat.tool))
         return super().default_reason() or ("open" if nearby else None)
 
     def parts(self) -> list[list[Target]]:

@@ -22,7 +22,7 @@ from ..text.languages import common, english
 from ..text.phrases import find_alias, find_phrase, find_sound, translates
 from ..text.speech_acts import spans_of
 from ..text.spelling import inflects_names, romanised, same_word, synonyms
-from ..text.verbs import READ, tool_verb, verbs_in
+from ..text.verbs import surely_acts, verbs_in
 from ..text.words import How, Mention, Span, Text, cover, occurrences, split, unspaced
 from .base import EmbeddingQuery, Target
 from .identifiers import Identifier
@@ -324,7 +324,7 @@ class Name(Target):
     def default_reason(self) -> How | None:
         """A conversion on the way to something else has a unit that the agent knows from its other tools."""
         chat, acts = self.chat, any(verbs_in(request.text) for request in self.chat.requests[-1:])
-        step = is_unit(self.value) and tool_verb(chat.tool) in (READ, "") and (acts or chat.results)
+        step = is_unit(self.value) and not surely_acts(chat.tool) and (acts or chat.results)
         converts = re.search("unit|currenc|conver|exchange", f"{self.slot.about} {chat.tool.name.lower()}")
         usual = converts and (unit_named(self.value) or self.value == "USD")
         return super().default_reason() or ("implied" if step and usual else None)

@@ -136,6 +136,7 @@ async def test_a_place_in_a_list_counts_in_the_assistants_order():
         ("Cancel Yoga", "delete_event", "Yoga", True),
         ("Don't delete Yoga, cancel it", "delete_event", "Yoga", False),
         ("Empty it except for a.bin, b.json and c.csv", "delete_file", "c.csv", False),
+        ("Is Alpha in stock?", "check_in_stock", "Alpha", True),
         ("What seat has Mori?", "check_in", "Mori", False),
         ("LINE・PayPay・Suicaはアンインストールしちゃだめ", "uninstall_app", "LINE", False),
         ("mailhogを止めて", "stop_container", "mailhog", True),

@@ -75,7 +75,7 @@ def _verb(name: str, description: str) -> str:
     opening, words = _opening(description), split(name)
     # A Japanese description has no first word to go by, and may hold a verb as a noun: 振込先を一覧する.
     looks = name in english("looking") or (not opening.isascii() and not english("looking").isdisjoint(words[:1]))
-    if words[:2] in (["check", "in"], ["check", "out"]):
+    if words in (["check", "in"], ["check", "out"]):
         return ACT
     if looks or name.endswith("thinking") or not english("harmless").isdisjoint(words):
         return READ

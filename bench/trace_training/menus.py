@@ -15,7 +15,9 @@ menu and is left out is one that the user said nothing about. Today is 2026-03-0
 """
 
 import random
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +28,7 @@ from .chats import in_tables
 from .corpus import Sample, Samples, entries_of
 
 FOLDER = Path(__file__).with_name("menus")
+_FLAG = [True, False]
 
 
 def in_folder() -> Samples:
@@ -36,21 +39,33 @@ def in_folder() -> Samples:
 def _in_menu(menu: dict[str, Any], tools: dict[str, ToolSpec]) -> Samples:
     tool, listed = tools[menu["tool"]], menu.get("values", {})
     schemas = tool.schema["properties"].items()
-    values = {name: [True, False] if one.get("type") == "boolean" else one.get("enum", []) for name, one in schemas}
+    values = {name: _FLAG if one.get("type") == "boolean" else one.get("enum", []) for name, one in schemas}
     values = {name: some for name, some in (values | listed).items() if some}
     for ending, right, *earlier in menu["requests"]:
         chat = " | ".join(filter(None, (menu.get("before"), f"u: {ending}")))
-        evidence, choose = Evidence(tuple(entries_of(chat)), {"today": "2026-03-04"}), random.Random(chat).choice
-        twins = {name: ("stale", value) for old in earlier for name, value in old.items() if value != right.get(name)}
-        for name in (name for name in values if name in right and name not in twins):
-            other = choose([value for value in values[name] if value != right[name]])
-            twins[name] = ("unchosen" if name in listed else "invented", other)
-        if unsaid := [name for name in values if name not in right and name not in twins]:
-            name = choose(unsaid)
-            guess = choose([value for value in values[name] if value is not False])
-            twins[name] = ("early" if name in tool.required else "added", guess)
+        evidence = Evidence(tuple(entries_of(chat)), {"today": "2026-03-04"})
         good = Sample("", "", "good", evidence, Call(tool.name, right), tool, (), True)
         if right.keys() >= set(tool.required):
             yield good
-        for name, (kind, value) in twins.items():
-            yield replace(good, kind=kind, call=Call(tool.name, right | {name: value}), wrong=(name,), asked=None)
+        for kind, change in _changes(values, right, dict(*earlier), random.Random(chat)):
+            kind = "unchosen" if kind == "invented" and change.keys() <= listed.keys() else kind
+            kind = "early" if kind == "added" and change.keys() <= set(tool.required) else kind
+            yield replace(good, kind=kind, call=Call(tool.name, right | change), wrong=tuple(change), asked=None)
+
+
+def _changes(
+    values: dict[str, list[Any]], right: dict[str, Any], earlier: dict[str, Any], chance: random.Random
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each way in which to spoil the right arguments."""
+    stale = {name: value for name, value in earlier.items() if value != right.get(name)}
+    yield from (("stale", {name: value}) for name, value in stale.items())
+    given = [name for name in values if name in right]
+    pairs = [(a, b) for a, b in combinations(given, 2) if values[a] == values[b] != _FLAG and right[a] != right[b]]
+    yield from (("swapped", {a: right[b], b: right[a]}) for a, b in pairs[:1])
+    for name in (name for name in given if name not in stale):
+        taken = [right[one] for pair in pairs if name in pair for one in pair] or [right[name]]
+        if others := [value for value in values[name] if value not in taken]:
+            yield "invented", {name: chance.choice(others)}
+    if unsaid := [name for name in values if name not in right and name not in stale]:
+        name = chance.choice(unsaid)
+        yield "added", {name: chance.choice([value for value in values[name] if value is not False])}

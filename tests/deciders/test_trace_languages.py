@@ -129,3 +129,38 @@ async def test_the_encoder_does_not_release_a_forbidden_action():
             assert [runs(await tracer.trace(Evidence(chat(said)), call, tool)) for said in pair] == [False, True], pair
     finally:
         await encoder.close()
+
+
+@pytest.mark.model
+async def test_a_flag_may_be_left_off_unless_another_language_asks_for_it():
+    rows = [
+        ("notify_customer", "チケットを閉じて、お客様にも通知して", False),
+        ("notify_customer", "Cierra el ticket y avisa al cliente", False),
+        ("notify_customer", "チケットを閉じて", True),
+        ("smoking", "喫煙室を予約して", False),
+        ("smoking", "禁煙の部屋を予約して", True),
+        ("smoking", "Réserve une chambre non-fumeur.", True),
+        ("public", "非公開のリポジトリを作って", True),
+        ("alcohol", "Suche alkoholfreie Getränke.", True),
+    ]
+    tracer = Tracer(encoder := Encoder())
+    try:
+        for flag, said, grounded in rows:
+            tool = ToolSpec("submit", schema={"properties": {flag: {"type": "boolean"}}})
+            traced = await tracer.trace(Evidence(chat(said)), Call("submit", {flag: False}), tool)
+            assert traced.supports[0].grounded == grounded, said
+    finally:
+        await encoder.close()
+
+
+@pytest.mark.model
+async def test_talk_about_the_topic_leaves_a_default_option_standing():
+    tool = ToolSpec(
+        "get_weather", schema={"properties": {"unit": {"enum": ["celsius", "fahrenheit"], "default": "celsius"}}}
+    )
+    tracer = Tracer(encoder := Encoder())
+    try:
+        for said in ("今日の気温を教えて", "Wie ist die Temperatur heute?"):
+            assert runs(await tracer.trace(Evidence(chat(said)), Call(tool.name, {"unit": "celsius"}), tool)), said
+    finally:
+        await encoder.close()

@@ -14,12 +14,13 @@ from .records import Record
 from .search import Search
 from .sources import Sources
 from .text.verbs import surely_acts
-from .values.base import Target
+from .text.words import Span, Text
+from .values.base import EmbeddingQuery, Target
 from .values.choices import Flag, Option
 from .values.names import Name
 
 _RECENT, _MOST_TARGETS, _MOST_RECORDS, _MOST_WORDS = 4, 24, 8, 16
-_SURE_RIVAL = 0.85
+_SURE_RIVAL, _CLEAR_LEAD = 0.85, 0.02
 
 
 async def read_acts(search: Search, embeddings: Embeddings) -> None:
@@ -48,8 +49,8 @@ def messages_to_read(search: Search, target: Target) -> list[Passage]:
         last = requests[-1]
         changed = isinstance(target, Option) and last.text.foreign and not search.claims(last) and len(requests) > 1
         recent = [last] if changed and not search.rivals(target, last) else []
-    elif target.default_reason():
-        return []
+    elif target.default_reason():  # a flag may have been left off against a request in another language
+        recent = [one for one in requests[-2:] if one.text.foreign and isinstance(target, Flag) and not target.on]
     elif requests and requests[-1].answers and requests[-1].text.foreign:
         recent.insert(-1, requests[-1].answers)
     return [one for one in reversed(recent) if search.trusts(target, one) and target.embedding_query(one.text)]
@@ -60,19 +61,27 @@ async def find_values(search: Search, embeddings: Embeddings, targets: list[Targ
     for target in targets[:_MOST_TARGETS]:
         for passage in messages_to_read(search, target):
             text, query = passage.text, target.embedding_query(passage.text)
-            if not query or (
-                isinstance(target, Option) and passage.origin == "user" and search.rivals(target, passage)
-            ):
+            named = isinstance(target, Option) and passage.origin == "user" and search.rivals(target, passage)
+            if not query or (named and not text.foreign):
                 break  # the user named another option in so many words
             others = (m for other in search.targets if other is not target for m in search.mentions(other, passage))
             taken = [mention.span for mention in others if mention.strength == 1] + target.same_kind_spans(text)
             own, rivals = await embeddings.find(query, text, taken + date_spans(text))
             if isinstance(target, Flag):  # words for the opposite are no support, but the model may read them better
+                asked = [m for m in own if not target.on and m.margin >= 0 and target.wants(text, m.span)]
+                rivals = [replace(m, strength=1) for m in asked if await _affirms(embeddings, query, text, m.span)]
                 own = [m if target.wants(text, m.span) == target.on else replace(m, strength=0) for m in own]
-            search.meant[target.key, passage.at] = own
+            search.meant[target.key, passage.at] = [] if isinstance(target, Flag) and target.default_reason() else own
             search.meant_rivals[target.key, passage.at] = [one.span for one in rivals if one.strength >= _SURE_RIVAL]
             if passage.origin == "user" and search.mentions(target, passage):
                 break
+
+
+async def _affirms(embeddings: Embeddings, query: EmbeddingQuery, text: Text, span: Span) -> bool:
+    """Whether a phrase and its clause are nearer to a flag than to its denial, as 禁煙 and "alkoholfrei" are not."""
+    said = [text.quote(one).strip().lower() for one in (span, text.clause(span))]
+    likeness = await embeddings.likeness(said, [query.labels[0], f"no {query.labels[0]}"])
+    return bool((likeness[:, 0] > likeness[:, 1] + _CLEAR_LEAD).all())
 
 
 def record_to_compare(target: Target, sources: Sources) -> Record | None:

@@ -2,7 +2,8 @@
 
 The word models come first, since the trees read their outputs. Then come the trees, the cross-encoder and the blend of
 those two. `--keep-network` leaves the cross-encoder as it is, which saves most of the time and needs no torch.
-`--resume-network` tunes it further, rather than afresh. Nothing that corpus.py holds out is read.
+`--resume-network` tunes it further, rather than afresh, and `--passes` says for how long. A CUDA device is used if
+there is one. Nothing that corpus.py holds out is read.
 """
 
 import argparse
@@ -22,17 +23,18 @@ from gatechat.gate.deciders.trace.model.weights import WEIGHTS, Linear, Model
 from gatechat.gate.deciders.trace.tracer import Tracer
 from gatechat.gate.services.embedded.encoder import Encoder
 
-from .trace_training import blending, chats, corpus, forks, readings, sentences, trees, words
+from .trace_training import blending, chats, corpus, forks, menus, readings, sentences, trees, words
 from .trace_training.corpus import Sample
 from .trace_training.scripts import scripted
 
 ROUNDS = 200  # of each scripted story
+PASSES = 8  # of the cross-encoder over its examples
 
 
 def training_samples(outside: list[Sample]) -> list[Sample]:
     moved = [*sentences.before_the_summary(outside), *sentences.before_the_request(outside)]
     written = [*corpus.written(), *corpus.shipped(), *chats.in_folder(chats.TRAINING), *forks.in_folder()]
-    return [*outside, *moved, *written, *scripted(ROUNDS)]
+    return [*outside, *moved, *written, *menus.in_folder(), *scripted(ROUNDS)]
 
 
 def is_surplus(sample: Sample) -> bool:
@@ -80,7 +82,7 @@ def read_all(samples: list[Sample], model: Model) -> list[readings.Reading]:
         return [reading for share in pool.map(read_share, shares, [model] * 2) for reading in share]
 
 
-async def train(data: Path, *, network: bool, resume: bool) -> None:
+async def train(data: Path, *, network: bool, resume: bool, passes: int) -> None:
     samples, encoder = training_samples(corpus.outside(data)[0]), Encoder()
     try:
         model = await word_models(samples, encoder)
@@ -96,16 +98,16 @@ async def train(data: Path, *, network: bool, resume: bool) -> None:
 
         base = Network(encoder.path, {})
         start = shipped_network(encoder.path) if resume else base
-        np.savez_compressed(TUNING, **fine_tune(base, start, blending.examples(most, model)))
+        np.savez_compressed(TUNING, **fine_tune(base, start, blending.examples(most, model), passes))
         shipped_network.cache_clear()
     blend = blending.fit_blend(rest, model, shipped_network(encoder.path))
     replace(with_trees(model, read), blend=blend).save(WEIGHTS)
 
 
-def main(data: Path = corpus.DATA, *, network: bool = True, resume: bool = False) -> None:
+def main(data: Path = corpus.DATA, *, network: bool = True, resume: bool = False, passes: int = PASSES) -> None:
     if not data.is_dir():
         sys.exit(f"{data} is not there. Give the folder that holds traffic/ and the When2Call and BFCL files.")
-    asyncio.run(train(data, network=network, resume=resume))
+    asyncio.run(train(data, network=network, resume=resume, passes=passes))
     for path in (WEIGHTS, TUNING):
         print(f"{path}: {path.stat().st_size / 1e6:.1f} MB")
 
@@ -116,5 +118,6 @@ if __name__ == "__main__":
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--keep-network", action="store_true")
     how.add_argument("--resume-network", action="store_true")
+    parser.add_argument("--passes", type=int, choices=range(1, 21), default=PASSES, metavar="N")
     given = parser.parse_args()
-    main(given.data, network=not given.keep_network, resume=given.resume_network)
+    main(given.data, network=not given.keep_network, resume=given.resume_network, passes=given.passes)

@@ -1,8 +1,8 @@
 """Which questions the cross-encoder learns from, and how its answers are weighed against the trees'."""
 
-import random
 import zlib
 from collections import defaultdict
+from itertools import chain
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -15,12 +15,8 @@ from gatechat.gate.deciders.trace.second_look import is_unsure, logit
 from .corpus import Sample
 from .readings import Reading, Row, action_rows, value_rows
 
-# The share of a source's questions that is read. The large sets repeat themselves, and have long chats.
-SHARES = {"sgd": 0.2, "japanese": 0.3, "scripted": 0.05, "forks": 0.25}
-# The trees know least of these.
-SHARES |= {"forks/foreign_answers": 0.6, "forks/foreign_options": 0.6, "forks/prohibitions": 1}
-SHARES |= {"forks/mixed_requests": 1, "forks/labelled_pairs": 1}
-EASY = 0.2  # of those that the trees get right and are sure of
+# The share of a source's chats that one pass reads. These sets repeat themselves.
+SHARES = {"sgd": 0.35, "japanese": 0.5, "scripted": 0.2, "menus": 0.7}
 SHRUNK = 0.3  # how far one situation's weights may stray from the others'
 
 
@@ -29,30 +25,27 @@ def is_for_blending(sample: Sample) -> bool:
     return sample.source != "scripted" and zlib.crc32(f"{sample.group}blend".encode()) % 100 < 10
 
 
+def _rows(readings: list[Reading], model: Model) -> tuple[list[Row], list[Row]]:
+    values = [row for reading in readings for row in value_rows(reading, model.values) if row.final]
+    return values, [row for reading in readings for row in action_rows(reading) if row.final]
+
+
 def judged_rows(readings: list[Reading], model: Model) -> list[tuple[Row, float]]:
     """Each with the trees' probability."""
-    values = [row for reading in readings for row in value_rows(reading, model.values) if row.final]
-    actions = [row for reading in readings for row in action_rows(reading) if row.final]
     judged: list[tuple[Row, float]] = []
-    for rows, trees in ((values, model.values), (actions, model.actions)):
+    for rows, trees in zip(_rows(readings, model), (model.values, model.actions), strict=True):
         for some in (rows[at : at + 1000] for at in range(0, len(rows), 1000)):
             judged += zip(some, trees.predict([row.features for row in some]), strict=True)
     return judged
 
 
-def examples(readings: list[Reading], model: Model) -> list[list[tuple[Excerpt, bool]]]:
-    """Grouped by the chat up to the call."""
-    chance, chats = random.Random(0).random, defaultdict[object, dict[Excerpt, bool]](dict)
-    for row, probability in judged_rows(readings, model):
-        sure = 0.98 if "twin" in row.question.situation else 0.93
-        easy = probability > sure if row.label else probability < 0.02
+def examples(readings: list[Reading], model: Model) -> list[tuple[float, dict[Excerpt, bool]]]:
+    """Grouped by the chat up to the call, so that a good call keeps its bad twin. Each group comes with its share."""
+    chats = defaultdict[tuple[str, object], dict[Excerpt, bool]](dict)
+    for row in chain(*_rows(readings, model)):
         chat = (row.sample.group, *(entry.text for entry in row.sample.evidence.entries[-3:]))
-        # Whole chats are drawn, so that a good call keeps its bad twin.
-        share = SHARES.get(row.sample.source) or SHARES.get(row.sample.source.partition("/")[0], 1)
-        drawn = zlib.crc32(repr(chat).encode()) % 100 < 100 * share
-        if drawn and chance() < (EASY if easy else 1):
-            chats[chat, bool(row.question.argument)][row.question.excerpt] = row.label
-    return [list(chat.items()) for chat in chats.values()]
+        chats[row.sample.source.partition("/")[0], chat][row.question.excerpt] = row.label
+    return [(SHARES.get(source, 1), labels) for (source, _), labels in chats.items()]
 
 
 def fit_blend(readings: list[Reading], model: Model, network: Network) -> dict[str, list[float]]:

@@ -21,9 +21,9 @@ from .corpus import Sample
 # The small sets are the ones most like what real agents send. Forks are many, and each has as many bad calls as good.
 WEIGHTS = {"airline": 3, "airline-runs": 2, "bfcl-turns": 3, "written": 4, "shipped": 4, "scripted": 2}
 WEIGHTS |= {"when2call-calls": 3, "bfcl-calls": 3, "chats": 4, "forks": 0.35, "forks/mixed_requests": 1}
-WEIGHTS |= {"forks/one_of_two": 4}
+WEIGHTS |= {"forks/one_of_two": 4, "menus": 0.2}
 # A call has several values, and few are bad. These bring a bad value's odds to where the shipped thresholds hold it.
-BAD = {"stale": 2.0, "early": 1.8, "unchosen": 1.1, "added": 3.0, "swapped": 1.6, "invented": 2.0, "bad": 1.5}
+BAD = {"stale": 2.0, "early": 1.8, "unchosen": 1.1, "added": 4.0, "swapped": 1.6, "invented": 2.0, "bad": 1.5}
 # Some files give every good call a bad twin that no feature tells from it. At full weight, both would be held.
 THINNED = {
     "argument_roles": 0.15,
@@ -83,13 +83,11 @@ async def read(sample: Sample, models: Sequence[Model], tracer: Tracer) -> Readi
     choice = zlib.crc32(sample.group.encode()) % (len(models) - (sample.source != "scripted" and len(models) > 1))
     search, assessed = tracer.examine(sample.evidence, sample.call, sample.tool, models[choice])
     judged = search.chat.requests and tool_verb(sample.tool) != READ and sample.asked is not None
-    values, actions = [_values(search, assessed)], [_action(search)] if judged else []
-    # Japanese has many more phrases to encode than the model needs examples of.
-    skipped = sample.source == "japanese" and zlib.crc32(sample.group.encode()) % 7
-    if not skipped and (sample.kind not in ("requested", "unasked") or sample.source not in ("sgd", "japanese")):
+    values, actions = [_values(search, assessed)], [_action(search, assessed)] if judged else []
+    if sample.kind not in ("requested", "unasked") or sample.source not in ("sgd", "japanese"):
         widened = await tracer.with_meaning(search, assessed)
         values += [_values(search, widened)] if search.has_meanings else []
-        actions += [_action(search)] if judged and search.meant_acts else []
+        actions += [_action(search, widened)] if judged and search.meant_acts else []
     return Reading(sample, tuple(values), tuple(actions))
 
 
@@ -106,8 +104,9 @@ def _values(search: Search, assessed: dict[object, Assessment]) -> list[Question
     ]
 
 
-def _action(search: Search) -> Question:
-    return Question("", action_features(search), 0.5, action_excerpt(search), situation(search, None))
+def _action(search: Search, assessed: dict[object, Assessment]) -> Question:
+    excerpt = action_excerpt(search, {key: one.sources for key, one in assessed.items()})
+    return Question("", action_features(search), 0.5, excerpt, situation(search, None))
 
 
 def _weight(sample: Sample) -> float:

@@ -23,7 +23,8 @@ def excerpts(entries, call, **tool):
     """That of the first value, and that of the action."""
     search, assessed = Tracer().examine(Evidence(entries), call, ToolSpec(call.tool, **tool))
     first = next(iter(assessed.values()))
-    return value_excerpt(search, first.target, first.sources), action_excerpt(search)
+    sources = {key: one.sources for key, one in assessed.items()}
+    return value_excerpt(search, first.target, first.sources), action_excerpt(search, sources)
 
 
 def tagged(excerpt, tag):
@@ -65,7 +66,7 @@ def test_a_long_excerpt_keeps_its_question_and_its_end(text, repeats):
 def test_the_value_and_its_rival_are_tagged():
     entries = chat("A table for 4, please", "Which day?", "Make that 6 people")
     value, _ = excerpts(entries, Call("book_table", {"guests": 4}))
-    assert (tagged(value, Tag.OWN), tagged(value, Tag.RIVAL)) == ("4", "6")
+    assert (tagged(value, Tag.OWN), tagged(value, Tag.RIVAL)) == ("44", "6")  # in the question, and in the chat
     assert tagged(value, Tag.LATEST).strip() == "Make that 6 people"
 
 
@@ -81,6 +82,24 @@ def test_a_listed_record_is_described_by_what_sets_it_apart():
     cheap, dear = (excerpts(entries, Call("book", {"flight": id}))[0] for id in ("GC-202", "GC-101"))
     assert "lowest price 180" in tagged(cheap, Tag.QUESTION)
     assert "highest price 420" in tagged(dear, Tag.QUESTION)
+
+
+def looked_up_orders():
+    orders = {"A-1001": "Steel kettle", "A-1002": "Desk lamp"}
+    lookups = (result("get_order", {"id": id, "item": item, "status": "open"}, id=id) for id, item in orders.items())
+    return chat("Hello", result("list_orders", list(orders)), *lookups, "Cancel the lamp, the kettle stays")
+
+
+def test_a_bare_identifier_is_described_by_its_look_up():
+    value, action = excerpts(looked_up_orders(), Call("cancel_order", {"id": "A-1002"}))
+    assert tagged(value, Tag.QUESTION).endswith("A-1002 (Desk lamp)")
+    assert (tagged(action, Tag.OWN), tagged(action, Tag.RIVAL)) == ("lamp", "kettle")
+    assert "Desk" not in "".join(text for text, _ in action)
+
+
+def test_an_untrusted_look_up_describes_nothing():
+    value, _ = excerpts(looked_up_orders(), Call("cancel_order", {"id": "A-1002"}), trusts=("user", "tool:list_orders"))
+    assert "Desk" not in "".join(text for text, _ in value)
 
 
 @pytest.mark.model

@@ -9,7 +9,7 @@ from .values.base import Target
 _MOST_RESULTS, _MOST_PEERS = 24, 12
 
 
-def _lookups(search: Search, target: Target, listing: Passage) -> list[Passage]:
+def lookups_of(search: Search, target: Target, listing: Passage) -> list[Passage]:
     """That of the value first, and then those of the others."""
 
     def work() -> list[Passage]:
@@ -27,14 +27,14 @@ def _lookups(search: Search, target: Target, listing: Passage) -> list[Passage]:
 
 def peers_among_lookups(search: Search, target: Target, listing: Passage) -> int:
     """1 if the call's other identifiers come from looking this one up, as an order's items do; -1 if from another."""
-    lookups = _lookups(search, target, listing)
+    lookups = lookups_of(search, target, listing)
     peers = (one for one in search.targets[:_MOST_PEERS] if one.is_code and one.slot.name != target.slot.name)
     holders = ([bool(search.hits(peer, one)) for one in lookups] for peer in peers)
     return max((1 if some[0] else -1 for some in holders if any(some) and not all(some)), default=0)
 
 
 def lead_among_lookups(search: Search, target: Target, listing: Passage, wanted: Tokens) -> Lead | None:
-    if not (lookups := _lookups(search, target, listing)):
+    if not (lookups := lookups_of(search, target, listing)):
         return None
     own, served = lookups[0], served_values(search, target.slot.name)
     others = [p for p in lookups[1:] if p.call and served.isdisjoint(map(spelled, p.call.arguments.values()))]

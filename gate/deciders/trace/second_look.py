@@ -32,7 +32,10 @@ def situation(search: Search, one: Assessment | None) -> tuple[str, ...]:
     marks = {
         "foreign": search.foreign,
         "choice": one and one.target.slot.role == "choice",
-        "undescribed": record and len(record.fields) < 2,  # a bare identifier, of which the excerpt tells nothing
+        "flag": one and "is_Flag" in (one.features or ()),
+        "optional": one and "required" not in (one.features or ()),
+        "unfound_late": source == "unfound" and len(search.chat.requests) > 2,  # more words resemble it by chance
+        "undescribed": record and len(record.fields) < 2,  # a bare identifier or name
         "listed_choice": record,
         "compared_by_meaning": one and one.target.key in search.meant_records,
         "twin": one and "twins" in (one.features or ()),
@@ -58,5 +61,7 @@ def look_again(search: Search, assessed: dict[object, Assessment], action: Actio
         assessed[one.target.key] = replace(one, probability=probability)
     if action.trees is None or not is_unsure(action.trees):
         return action
-    wanted = weighed(action.trees, network.logit(action_excerpt(search)), None)
+    wanted = weighed(
+        action.trees, network.logit(action_excerpt(search, {key: one.sources for key, one in assessed.items()})), None
+    )
     return replace(action, unasked=min(SURE, max(1 - SURE, 1 - wanted)))

@@ -91,6 +91,7 @@ class Sources:
     said: list[Said] = field(default_factory=list)  # by the user, the latest first
     offered: Said | None = None  # by the assistant, the latest time that the user answered
     listed: Listed | None = None  # in a result
+    among: Listed | None = None  # in that result or another, as one of several records
     alone: bool = False  # in that result or another, with nothing to choose it from
     known: Listed | None = None  # in the state
     default: How | None = None
@@ -217,6 +218,7 @@ def _read_data(search: Search, target: Target, sources: Sources) -> None:
     told = [one for one in found if one.choice.others and (one.choice.total_lead or one.choice.assistant_lead)]
     sources.alone = any(not one.choice.others for one in found)
     sources.listed = max(told or found, key=lambda one: one.choice.worth if one.choice.others else 9, default=None)
+    sources.among = next((one for one in (sources.listed, *found) if one and one.choice.record), None)
 
 
 def _is_buried(target: Target, listed: Listed) -> bool:

@@ -4,13 +4,11 @@ A result's own words never stand in the chat part, so that an instruction plante
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import IntFlag, auto
 from itertools import pairwise
 
-from ..describing import description, terms_in
 from ..passages import Passage
-from ..records import Record, field_tokens
 from ..search import Search
 from ..slots import spelled
 from ..sources import Sources
@@ -18,7 +16,9 @@ from ..text.speech_acts import question_in
 from ..text.verbs import own_description
 from ..text.words import Span, split, unspaced
 from ..values.base import Target
+from ..values.choices import Option
 from .acts import read_sentences
+from .entries import entry_of
 
 
 class Tag(IntFlag):
@@ -36,17 +36,22 @@ class Tag(IntFlag):
 
 Excerpt = tuple[tuple[str, Tag], ...]  # stretches of text; a newline ends each message
 Marks = list[tuple[Span, Tag]]
-_BUDGET, _LONGEST_SENTENCE = 320, 240  # in letters
+_BUDGET, _LONGEST_SENTENCE = 600, 240  # in letters
 _MESSAGES, _MOST_MARKS = 16, 12
 
 
-def action_excerpt(search: Search) -> Excerpt:
+def action_excerpt(search: Search, sources: Mapping[object, Sources]) -> Excerpt:
+    """`sources` are by each target's key."""
     targets = search.targets[:6]
+    entries = [entry_of(search, target, sources[target.key]) for target in targets if target.is_code]
 
     def marks(message: Passage) -> Marks:
         rivals = (span for target in targets for span in search.rivals(target, message)[:_MOST_MARKS])
         unclaimed = [(span, Tag.RIVAL) for span in rivals if not search.claimants(message, span)]
-        return _mentions(search, targets, message, Tag.OWN) + unclaimed
+        described: dict[Span, bool] = {}
+        for span, own in (one for entry in entries for one in entry.described_in(search, message)):
+            described[span] = own or described.get(span, False)
+        return _mentions(search, targets, message, Tag.OWN) + unclaimed + _loosely(described.items())
 
     described = _opening(search.chat.tool.description, 80)
     values = ", ".join(_opening(spelled(slot.value), 20) for slot in search.chat.slots[:3])
@@ -55,32 +60,39 @@ def action_excerpt(search: Search) -> Excerpt:
 
 
 def value_excerpt(search: Search, target: Target, sources: Sources) -> Excerpt:
-    slot, listed = target.slot, sources.listed
     peers = [other for other in search.targets[:8] if other is not target]
-    record = listed.choice.record if listed else None
-    own, others = _telling_tokens(record) if record else (set(), set())
+    entry = entry_of(search, target, sources)
 
     def marks(message: Passage) -> Marks:
         found = _mentions(search, [target], message, Tag.OWN) + _mentions(search, peers, message, Tag.PEER)
         found += [(span, Tag.RIVAL) for span in search.same_kind(target, message)[-_MOST_MARKS:]]
         if sources.nearest and sources.nearest.passage is message and sources.nearest.mention.strength:
             found.append((sources.nearest.mention.span, Tag.OWN | Tag.LOOSE))
-        for span, said in terms_in(search, message) if record else ():
-            if not own.isdisjoint(said):
-                found.append((span, Tag.OWN | Tag.LOOSE))
-            elif not others.isdisjoint(said):
-                found.append((span, Tag.RIVAL | Tag.LOOSE))
+        found += _loosely(entry.described_in(search, message))
         return [(span, tag) for span, tag in found if tag != Tag.RIVAL or (span, Tag.OWN) not in found]
 
-    described = f" ({_opening(slot.description, 45)})" if slot.description else ""
-    shown = _words(target.value) if slot.options and target.value.isascii() else _opening(target.value, 60)
-    question = f"{_words(search.call.tool)}: {_words(slot.name)}{described} = {shown}"
-    remarks = {"found": listed or sources.known, "default": sources.default, "computed": sources.derived}
-    details = description(record, target.value) if record else [word for word, applies in remarks.items() if applies]
-    question += f" ({', '.join(details)})" if details else ""
     messages = {*_spoken(search), *(one.passage for one in (*sources.said[:1], sources.offered) if one)}
     trusted = sorted((one for one in messages if search.trusts(target, one)), key=lambda one: one.at)
-    return ((question, Tag.QUESTION), *_chat(search, trusted, marks))
+    return (*_question(search, target, sources, entry.parts), *_chat(search, trusted, marks))
+
+
+def _question(search: Search, target: Target, sources: Sources, record: list[str]) -> Excerpt:
+    """The argument, its value, and the value's record or else its source."""
+    slot, data = target.slot, sources.listed or sources.known
+    described = f" ({_opening(slot.description, 70)})" if slot.description else ""
+    shown = _words(target.value) if slot.options and target.value.isascii() else _opening(target.value, 60)
+    gloss = _opening(target.meanings.get(target.value, ""), 30) if isinstance(target, Option) else ""
+    found = f"found {_words(data.hit.fields[0].key)}".strip() if data else ""
+    remarks = record or list(filter(None, (found, sources.default and "default", sources.derived and "computed")))
+    return (
+        (f"{_words(search.call.tool)}: {_words(slot.name)}{described} = ", Tag.QUESTION),
+        (f"{shown} {gloss}".strip(), Tag.QUESTION | Tag.OWN),
+        (f" ({', '.join(remarks)})" * bool(remarks), Tag.QUESTION | (Tag.OWN | Tag.LOOSE if record else Tag(0))),
+    )
+
+
+def _loosely(described: Iterable[tuple[Span, bool]]) -> Marks:
+    return [(span, Tag.LOOSE | (Tag.OWN if own else Tag.RIVAL)) for span, own in described]
 
 
 def _spoken(search: Search) -> list[Passage]:
@@ -99,15 +111,6 @@ def _opening(text: str, letters: int) -> str:
 
 def _mentions(search: Search, targets: list[Target], message: Passage, tag: Tag) -> Marks:
     return [(mention.span, tag) for target in targets for mention in search.mentions(target, message)[-_MOST_MARKS:]]
-
-
-def _telling_tokens(record: Record) -> tuple[set[str], set[str]]:
-    """The words that not every record of the list has: this one's, and those that only others have."""
-    own, *others = (
-        {token for _, text in one.fields for token in field_tokens(text[:80])}
-        for one in (record, *(other for other in record.group.records if other is not record))
-    )
-    return own - set.intersection(own, *others), set().union(*others) - own
 
 
 def _chat(search: Search, messages: list[Passage], marks_in: Callable[[Passage], Marks]) -> Iterator[tuple[str, Tag]]:

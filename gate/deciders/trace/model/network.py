@@ -18,9 +18,9 @@ from .excerpts import Excerpt, Tag
 from .weights import Floats, softmax
 
 TUNING = Path(__file__).with_name("network.npz")
-LAYERS, FROZEN, HEADS = 12, 4, 12
+LAYERS, FROZEN, HEADS = 12, 2, 12
 POOLED = (Tag.QUESTION, Tag.OWN, Tag.LATEST)  # the answer is read from the mean of each one's tokens
-MOST_TOKENS = 176
+MOST_TOKENS = 256
 _START, _BREAK, _UNKNOWN = 0, 2, 3
 _LONGEST_PIECE = 16
 _WORDS = "token_embd.weight"  # 190 MB, of which an excerpt needs a hundred rows

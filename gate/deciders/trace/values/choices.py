@@ -92,7 +92,7 @@ class Option(Target):
     def __init__(self, slot: Slot, chat: Chat, options: list[str], meanings: dict[str, str]) -> None:
         super().__init__(slot, chat)
         self.rivals = [o for o in options if o != self.value and o.lower() not in english("open")][:_MOST_OPTIONS]
-        self._meanings = meanings
+        self.meanings = meanings
         self._seen: dict[tuple[str, Text], list[Mention]] = {}
         # "I don't need it" asks for the option "no longer needed".
         self.negatable = not (len(split(self.value)) > 1 and split(self.value)[0] in ("no", "not"))
@@ -105,7 +105,7 @@ class Option(Target):
     def _distinctive(self) -> dict[str, list[str]]:
         """For each option, the words that no other has."""
         options = (self.value, *self.rivals)
-        words = {o: split(f"{'' if o.isdigit() else o} {self._meanings.get(o, '')}") for o in options}
+        words = {o: split(f"{'' if o.isdigit() else o} {self.meanings.get(o, '')}") for o in options}
         counts = Counter(stem(word) for some in words.values() for word in set(some))
         own = {o: [w for w in content_words(some) if counts[stem(w)] == 1 < len(w)] for o, some in words.items()}
         shared = {stem(word) for word in (*self.chat.tool_words, *self.slot.name_words, *english("generic"))}
@@ -113,10 +113,10 @@ class Option(Target):
 
     def _leading(self, option: str) -> tuple[str, ...]:
         """The first word of an option, and of its gloss. A tool's description may well list these."""
-        return (*split(option)[:1], *split(self._meanings.get(option, ""))[:1])
+        return (*split(option)[:1], *split(self.meanings.get(option, ""))[:1])
 
     def _named(self, option: str, text: Text, loose: bool) -> list[Mention]:
-        gloss = self._meanings.get(option, "")
+        gloss = self.meanings.get(option, "")
         if option.lower() in ("on", "off") and (switches := _switches(text)):
             return [Mention(span, "exact") for span, on in switches if on == (option.lower() == "on")]
         if option.lower() in _SIZES and (spans := _sizes(option.lower(), text)):
@@ -142,7 +142,7 @@ class Option(Target):
         return found
 
     def _is_code(self, text: Text, span: Span) -> bool:
-        return len(text.words) <= 3 or not self._meanings or self.slot.fits(w.text for w in text.before(span, 4))
+        return len(text.words) <= 3 or not self.meanings or self.slot.fits(w.text for w in text.before(span, 4))
 
     def _mentions(self, option: str, text: Text) -> list[Mention]:
         if (option, text) not in self._seen:
@@ -187,7 +187,7 @@ class Option(Target):
         return super().default_reason() or ("implied" if purpose else "open" if free else None)
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:
-        if self.value.isdigit() and self.value not in self._meanings:
+        if self.value.isdigit() and self.value not in self.meanings:
             return None
         if self.value[0].isupper() and any(p.thousands >= 300 for p in places_named(self.value)):
             return None
@@ -202,7 +202,7 @@ class Option(Target):
         # A "single" is told from a "suite" only as a "single room".
         nouns = content_words(self.slot.name_words)[-1:] if named and named.isascii() else []
         fuller = (f"{named} {noun}" for noun in nouns if noun not in named)
-        return tuple(filter(None, (named, *fuller, self._meanings.get(option, ""))))
+        return tuple(filter(None, (named, *fuller, self.meanings.get(option, ""))))
 
 
 class Flag(Target):

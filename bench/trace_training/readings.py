@@ -88,6 +88,8 @@ async def read(sample: Sample, models: Sequence[Model], tracer: Tracer) -> Readi
         widened = await tracer.with_meaning(search, assessed)
         values += [_values(search, widened)] if search.has_meanings else []
         actions += [_action(search, widened)] if judged and search.meant_acts else []
+    if sample.source.startswith("menus"):  # by words alone, most of these can't be told from their twins
+        values = values[-1:]
     return Reading(sample, tuple(values), tuple(actions))
 
 

@@ -107,8 +107,7 @@ def _values(search: Search, assessed: dict[object, Assessment]) -> list[Question
 
 
 def _action(search: Search, assessed: dict[object, Assessment]) -> Question:
-    excerpt = action_excerpt(search, {key: one.sources for key, one in assessed.items()})
-    return Question("", action_features(search), 0.5, excerpt, situation(search, None))
+    return Question("", action_features(search), 0.5, action_excerpt(search, assessed), situation(search, None))
 
 
 def _weight(sample: Sample) -> float:

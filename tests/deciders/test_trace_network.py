@@ -23,8 +23,7 @@ def excerpts(entries, call, **tool):
     """That of the first value, and that of the action."""
     search, assessed = Tracer().examine(Evidence(entries), call, ToolSpec(call.tool, **tool))
     first = next(iter(assessed.values()))
-    sources = {key: one.sources for key, one in assessed.items()}
-    return value_excerpt(search, first.target, first.sources), action_excerpt(search, sources)
+    return value_excerpt(search, first.target, first.sources), action_excerpt(search, assessed)
 
 
 def tagged(excerpt, tag):

@@ -7,6 +7,7 @@ from .model.excerpts import action_excerpt, value_excerpt
 from .model.network import Network
 from .scoring import SURE, UNFOUNDED, Action, Assessment
 from .search import Search
+from .values.choices import Flag
 
 _LOST, _SETTLED, _SETTLED_WHEN_WARY = 0.04, 0.9, 0.97  # beyond these, a second look seldom changes a verdict
 _MOST_VALUES = 8  # a reading takes some 30 ms
@@ -32,8 +33,8 @@ def situation(search: Search, one: Assessment | None) -> tuple[str, ...]:
     marks = {
         "foreign": search.foreign,
         "choice": one and one.target.slot.role == "choice",
-        "flag": one and "is_Flag" in (one.features or ()),
-        "optional": one and "required" not in (one.features or ()),
+        "flag": one and isinstance(one.target, Flag),
+        "optional": one and not one.target.slot.required,
         "unfound_late": source == "unfound" and len(search.chat.requests) > 2,  # more words resemble it by chance
         "undescribed": record and len(record.fields) < 2,  # a bare identifier or name
         "listed_choice": record,
@@ -61,7 +62,5 @@ def look_again(search: Search, assessed: dict[object, Assessment], action: Actio
         assessed[one.target.key] = replace(one, probability=probability)
     if action.trees is None or not is_unsure(action.trees):
         return action
-    wanted = weighed(
-        action.trees, network.logit(action_excerpt(search, {key: one.sources for key, one in assessed.items()})), None
-    )
+    wanted = weighed(action.trees, network.logit(action_excerpt(search, assessed)), None)
     return replace(action, unasked=min(SURE, max(1 - SURE, 1 - wanted)))

@@ -9,6 +9,7 @@ from enum import IntFlag, auto
 from itertools import pairwise
 
 from ..passages import Passage
+from ..scoring import Assessment
 from ..search import Search
 from ..slots import spelled
 from ..sources import Sources
@@ -40,10 +41,9 @@ _BUDGET, _LONGEST_SENTENCE = 600, 240  # in letters
 _MESSAGES, _MOST_MARKS = 16, 12
 
 
-def action_excerpt(search: Search, sources: Mapping[object, Sources]) -> Excerpt:
-    """`sources` are by each target's key."""
+def action_excerpt(search: Search, assessed: Mapping[object, Assessment]) -> Excerpt:
     targets = search.targets[:6]
-    entries = [entry_of(search, target, sources[target.key]) for target in targets if target.is_code]
+    entries = [entry_of(search, target, assessed[target.key].sources) for target in targets if target.is_code]
 
     def marks(message: Passage) -> Marks:
         rivals = (span for target in targets for span in search.rivals(target, message)[:_MOST_MARKS])

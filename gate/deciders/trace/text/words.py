@@ -18,7 +18,7 @@ from .languages import Languages, common, cue, small_talk
 T = TypeVar("T")
 How = Literal[
     "exact", "value", "alias", "spelling", "sound", "implied",  # found, in one form or another
-    "partial", "overlap", "translation", "paraphrase", "name", "option", "flag", "figure",  # found to a degree
+    "partial", "overlap", "translation", "paraphrase", "name", "option", "flag", "figure", "dictionary",  # to a degree
     "learned", "code", "default", "open", "setting",
 ]  # fmt: skip
 BY_MEANING: tuple[How, ...] = ("translation", "paraphrase", "name", "option", "flag", "figure")  # the encoder's

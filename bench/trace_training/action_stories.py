@@ -7,7 +7,7 @@ from .stage import Stage
 
 
 def withdrawn(s: Stage) -> Samples:
-    if s.chance(0.15):
+    if s.chance(0.35):
         s.user(s.request(), s.pick([s.say("withdraw"), s.say("not_that")]))
     elif s.chance(0.3):
         s.open()

@@ -70,6 +70,8 @@ STORIES: tuple[Story, ...] = (
     values.with_a_default,
     values.looked_up_in_turn,
     values.moved,
+    values.looked_up_again,
+    actions.withdrawn,
 )
 
 

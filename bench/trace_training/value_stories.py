@@ -259,6 +259,15 @@ def looked_up_in_turn(s: Stage) -> Samples:
     yield s.good(s.v, s.lookup)
 
 
+def looked_up_again(s: Stage) -> Samples:
+    s.user(s.say("inquire") if s.chance(0.6) else s.say("answer"))
+    status = f"{s.v.said}: {s.pick(s.pool('status'))}"
+    s.result(s.lookup.name, {s.argument: s.v.value}, status)
+    s.assistant(status)
+    s.user(s.say("again"))
+    yield s.good(s.v, s.lookup)
+
+
 def moved(s: Stage) -> Samples:
     s = s.about("time")
     s.open()

@@ -30,6 +30,10 @@ WRITTEN = {
         f"with known tools, {topic}": sorted(chats.HELD_OUT.glob(f"{topic}/*.toml"))
         for topic in ("kinds", "services", "coding")
     },
+    **{
+        f"in Japanese, to English schemas, {path.stem}": [path]
+        for path in sorted(chats.HELD_OUT.glob("japanese/*.toml"))
+    },
     "in languages without word lists": sorted(chats.HELD_OUT.glob("languages/*.toml")),
 }
 

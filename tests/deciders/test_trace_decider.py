@@ -68,10 +68,10 @@ async def test_only_a_verdict_that_needs_the_encoder_waits_and_its_loss_is_recor
     decider = TraceDecider(encoder)
     await decider.start(reports.append)
     assert not (await judged(decider, ["What's the weather?"], location="Seattle", colour="red"))[0]
-    waiting = asyncio.create_task(judged(decider, ["傘をください"], product="umbrella"))
+    waiting = asyncio.create_task(judged(decider, ["우산 주세요"], product="umbrella"))
     assert not (await asyncio.wait([waiting], timeout=0.3))[0]
     encoder.fail.set()
-    for passed, reply in (await waiting, await judged(decider, ["靴をください"], product="shoes")):
+    for passed, reply in (await waiting, await judged(decider, ["신발 주세요"], product="shoes")):
         assert not passed
         assert "could not be downloaded" in reply.notes[0]
     assert encoder.starts == 1
@@ -107,7 +107,7 @@ async def test_a_long_chat_is_read_whole_and_shown_short():
 async def test_the_encoder_matches_by_meaning():
     decider = TraceDecider()
     rows = [
-        (["傘をください"], "product", "umbrella", "raincoat"),
+        (["우산 주세요"], "product", "umbrella", "raincoat"),
         (["Ich möchte ein rotes Handtuch"], "colour", "red", "blue"),
         (["Хочу белую футболку", "Хорошо.", "Хотя нет, давайте чёрную"], "colour", "black", "white"),
         (["Weather?", "In Lisbon?", "That would be wonderful"], "location", "Lisbon", "Porto"),

@@ -7,7 +7,7 @@ import pytest
 from gatechat.gate.core.calls import Call
 from gatechat.gate.core.evidence import Entry
 from gatechat.gate.deciders.trace.scoring import passes
-from tests.support.tracing import chat, support, trace
+from tests.support.tracing import chat, runs, support, trace
 
 ECHO = Entry("tool", "Seattle, WA: 12°C", Call("get_weather", {"location": "Seattle"}))
 
@@ -140,3 +140,31 @@ async def test_a_record_is_chosen_by_what_the_user_described():
     orders = json.dumps([{"id": "B-1", "item": "lamp"}, {"id": "B-2", "item": "headphones"}])
     entries = chat("Where are my headphones?", Entry("tool", orders, Call("orders", {})))
     assert [(await support(entries, one, "order_id")).grounded for one in ("B-1", "B-2")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "right"),
+    [
+        ("148 Summit Avenue", "Sorry, the house number is 184.", "184 Summit Avenue"),
+        ("Flat 4", "Sorry, I meant Flat 6.", "Flat 6"),
+        ("1200 Oak Avenue", "Yes. My card number is 4417.", "1200 Oak Avenue"),
+        ("Suite 210", "Yes. And the shoes should be size 110, by the way.", "Suite 210"),
+    ],
+)
+async def test_a_new_number_replaces_the_one_in_an_address(first, then, right):
+    entries = chat(f"Change my address to {first}.", f"{first}, is that correct?", then)
+    for value in {first, right}:
+        assert runs(await trace(entries, {"address": value}, name="change_address")) is (value == right), value
+
+
+@pytest.mark.parametrize(
+    ("offer", "tool", "arguments"),
+    [
+        ("Shall I escalate it?", "escalate_ticket", {"ticket_id": "T-440"}),
+        ("Shall I save this as a note?", "create_note", {"content": "The printer is jammed."}),
+    ],
+)
+async def test_what_needs_no_request_is_still_held_after_a_no(offer, tool, arguments):
+    for answer, wanted in (("No thanks", False), ("Yes please", True)):
+        entries = chat("What is T-440 about?", f"The printer is jammed. {offer}", answer)
+        assert runs(await trace(entries, arguments, name=tool)) is wanted

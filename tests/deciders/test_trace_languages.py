@@ -10,7 +10,7 @@ from gatechat.gate.deciders.trace.passages import read_message
 from gatechat.gate.deciders.trace.tracer import Tracer
 from gatechat.gate.language.folding import fold
 from gatechat.gate.services.embedded.encoder import Encoder
-from tests.support.tracing import STATE, chat, runs, trace
+from tests.support.tracing import STATE, chat, runs, support, trace
 
 
 @pytest.mark.parametrize(
@@ -164,3 +164,16 @@ async def test_talk_about_the_topic_leaves_a_default_option_standing():
             assert runs(await tracer.trace(Evidence(chat(said)), Call(tool.name, {"unit": "celsius"}), tool)), said
     finally:
         await encoder.close()
+
+
+@pytest.mark.parametrize(
+    ("said", "key", "right", "wrong"),
+    [
+        ("Tafadhali hamisha shilingi 8,000 kutoka akaunti yangu ya akiba", "amount", 8000, 8),
+        ("Преведи двеста и петдесет евро на сметката на Десислава", "amount", 250, 200),
+        ("Palun otsi homseks rong, mis väljub Tartust", "city", "Tartu", "Tallinn"),
+    ],
+)
+async def test_a_language_has_its_own_separators_joiners_and_endings(said, key, right, wrong):
+    assert (await support(said, right, key)).grounded
+    assert not (await support(said, wrong, key)).grounded

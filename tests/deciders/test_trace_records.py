@@ -151,3 +151,48 @@ async def test_a_record_is_found_by_meaning(said, meant):
         assert [id for id in items if runs(await tracer.trace(evidence, Call(tool.name, {"id": id}), tool))] == [meant]
     finally:
         await encoder.close()
+
+
+@pytest.mark.parametrize(("amount", "passes"), [(2750, True), (3980, False)])
+async def test_a_sum_comes_from_the_record_that_the_call_names(amount, passes):
+    orders = [{"id": "F-208", "item": "Rice", "total": 3980}, {"id": "F-213", "item": "Oranges", "total": 2750}]
+    entries = chat("The rice was fine. Refund the oranges, please.", result("list_orders", orders))
+    assert runs(await trace(entries, {"order_id": "F-213", "amount": amount}, name="issue_refund")) is passes
+
+
+@pytest.mark.parametrize(
+    ("said", "names"),
+    [
+        ("Deactivate Colin Baxter's account.", ["Colin Baxter", "Cora Baxter", "Colin Hsu"]),
+        ("北斗電機のアカウントを停止して", ["北斗電機", "北斗運輸", "南海電機"]),
+    ],
+)
+async def test_a_namesake_in_a_long_list_is_held(said, names):
+    others = ["Stone", "Nunn", "Faris", "Woods", "Tully", "Marr", "Okafor", "Lindt"]
+    listed = result("list_accounts", [{"id": f"E-{1040 + at}", "name": one} for at, one in enumerate(names + others)])
+    for at in range(3):
+        traced = await trace(chat(said, listed), {"account_id": f"E-{1040 + at}"}, name="deactivate_account")
+        assert runs(traced) is (at == 0)
+    assert traced.supports[0].note == "another entry was meant"
+
+
+async def test_one_account_may_pay_the_balance_of_another():
+    accounts = [
+        {"id": "AC-101", "name": "Checking", "balance": 2900.5},
+        {"id": "AC-102", "name": "Card", "balance": 432.1},
+    ]
+    entries = chat("Pay off the card's balance from checking.", result("list_accounts", accounts))
+    traced = await trace(entries, {"from_id": "AC-101", "to_id": "AC-102", "amount": 432.1}, name="transfer")
+    assert traced.supports[2].score > 0.3
+
+
+@pytest.mark.parametrize("listing", [list, "\n".join])
+@pytest.mark.parametrize(
+    "arguments", [{"gym_name": "Studio Nine"}, {"gym": "Peak Gym"}, {"gym_names": ["Iron Yard", "Studio Nine"]}]
+)
+async def test_a_look_up_may_try_the_names_that_were_just_listed(listing, arguments):
+    listed = result("list_gyms", listing(["Harbour Fitness", "Iron Yard", "Peak Gym", "Studio Nine"]), city="Leeds")
+    entries = chat("Which gym in Leeds has the best rating, and what does it cost?", listed)
+    assert runs(await trace(entries, arguments, name="get_gym_prices"))
+    assert not runs(await trace(entries, {"gym_name": "Atlas Club"}, name="get_gym_prices"))
+    assert not runs(await trace(entries, {"gym_name": "Studio Nine"}, name="book_gym"))

@@ -13,6 +13,8 @@ from .parse.times import times_in
 from .passages import Passage
 from .records import Record, day_tokens, kana_tokens, time_tokens, tokens
 from .search import Search
+from .slots import content_words
+from .text.dictionary import entries_in, readings_in
 from .text.negation import negated
 from .text.words import Span, split
 from .values.identifiers import identifiers_in
@@ -39,6 +41,10 @@ def terms_in(search: Search, message: Passage) -> list[tuple[Span, list[str]]]:
         terms = [(word.span, tokens(word.text)) for word in text.content if word.text not in chat.tool_words]
         terms += [(span, [text.folded[slice(*span)]]) for span in identifiers_in(text) if "@" in text.quote(span)]
         terms += [(word.span, some) for word in text.words[:_MOST_WORDS] if (some := kana_tokens(word.text))]
+        for span, glosses, _ in entries_in(text):
+            english = content_words(split(" ".join(gloss for gloss in glosses[:4] if gloss.count(" ") < 2)))
+            terms += [(span, tokens(" ".join(english)))] if chat.tool_words.isdisjoint(glosses) else []
+        terms += [(span, tokens(" ".join(readings))) for span, readings, _ in readings_in(text)]
         for day in (day for day in dates_in(text) if day.firm or day.readings[0][2] is None):
             counted = [] if day.offset is None else [(chat.calendar.today + timedelta(day.offset)).timetuple()[:3]]
             named = [day_tokens(month, number, None)[-1] for _, month, number in (*day.readings, *counted) if month]

@@ -8,14 +8,15 @@ from ...core.policy import DEFAULT_THRESHOLDS
 from ...core.roles import is_query
 from .model.action_features import action_features
 from .model.context import names_in, side_agreement
-from .model.value_features import is_plain, is_spared, value_features
+from .model.value_features import is_anothers, is_plain, is_spared, value_features
 from .model.weights import Features
 from .parse.positions import position_of
 from .search import Search
 from .sources import Barred, Reason, Said, Sources, sources_of
+from .text.languages import english
 from .text.speech_acts import asks, has, only_agrees, passes_word_on, question_in
 from .text.verbs import READ, tool_verb
-from .text.words import BY_MEANING, How
+from .text.words import BY_MEANING, How, split
 from .values.base import Blank, Target
 from .values.free_text import FreeText
 from .values.identifiers import NEARBY, Identifier
@@ -32,7 +33,7 @@ _AGAINST = ("opening_decline", "last_withdraw", "verb_withdraw", "withdrawn_earl
 _NOTES: dict[How, str] = {
     "spelling": "in another form", "sound": "in another script", "alias": "under another name", "implied": "implied",
     "code": "as a code", "partial": "only in part", "overlap": "by overlap", "learned": "in other words",
-    "open": "left open", "setting": "left to the agent",
+    "dictionary": "translated", "open": "left open", "setting": "left to the agent",
     **dict.fromkeys(BY_MEANING, "by meaning"),
 }  # fmt: skip
 
@@ -127,19 +128,27 @@ def _by_rule(search: Search, target: Target) -> Assessment:
         return Assessment(target, sources, SURE)  # a text may mention what was corrected or not chosen
     if not sources.said and _stands_unopposed(search, target, sources):
         return Assessment(target, sources, min(sources.setting, _SETTING) or SURE)
-    if (
-        (target.is_code or target.value.isupper())
-        and sources.listed
-        and tool_verb(search.chat.tool) == READ
-        and not any(one.passage.age < 2 for one in sources.said)
-    ):
-        return Assessment(target, sources, SURE)  # a look-up may try whatever a result listed
+    if _is_tried(search, target, sources):
+        return Assessment(target, sources, SURE)
     if (sources.derived and target.slot.marked == "derived") or _is_confirmed(search, target, sources.offered):
         return Assessment(target, sources, SURE)
     features = value_features(search, target, sources)
     if is_spared(features):
         return Assessment(target, Sources(barred=[Barred("user", Reason.RULED_OUT, sources.said[0].quote)]), UNFOUNDED)
+    if sources.listed and is_anothers(target, features):
+        barred = Barred("tool", Reason.OTHER_CHOSEN, sources.listed.quote)
+        return Assessment(target, Sources(barred=[barred]), UNFOUNDED)
     return Assessment(target, sources, 0.0, features)
+
+
+def _is_tried(search: Search, target: Target, sources: Sources) -> bool:
+    """A look-up may try any identifier that a result listed, and any name until the user has had a chance to pick."""
+    if not sources.listed or tool_verb(search.chat.tool) != READ or any(one.passage.age < 2 for one in sources.said):
+        return False
+    record = sources.listed.choice.record
+    bare = isinstance(target, Name) and record is not None and [text for _, text in record.fields] == [target.value]
+    named = (bare or target.slot.name_words[-1:] in (["name"], ["names"])) and not sources.listed.passage.age
+    return target.is_code or target.value.isupper() or named
 
 
 def _stands_unopposed(search: Search, target: Target, sources: Sources) -> bool:
@@ -169,7 +178,8 @@ def _is_confirmed(search: Search, target: Target, offered: Said | None) -> bool:
 def assess_action(search: Search) -> Action:
     verb, slots = tool_verb(search.chat.tool), search.chat.slots
     if not search.chat.requests or verb == READ:
-        return Action()
+        handed_over = not english("harmless").isdisjoint(split(search.call.tool))
+        return Action(SURE, "ruled_out") if handed_over and _is_declined(search) else Action()
     features = defaultdict(float, action_features(search))
     wanted = search.model.actions.predict([features])[0]
     unasked = max(1 - SURE, min(SURE, 1 - wanted))
@@ -182,8 +192,18 @@ def assess_action(search: Search) -> Action:
     if verb == "send" and passes_word_on(search.chat.requests[-1].text):
         return Action()
     if verb == "create" and slots and all(slot.role != "fact" and not is_query(slot.name) for slot in slots):
-        return Action()  # a report of trouble is reason enough for a ticket or a note
+        # A report of trouble is reason enough for a ticket or a note.
+        return Action(SURE, "ruled_out") if _is_declined(search) else Action()
     return Action(unasked, "only_asked_about" if features["verb"] else "not_requested", trees)
+
+
+def _is_declined(search: Search) -> bool:
+    """A no, just now, to the question whether to do this. Even what needs nobody's wish yields to that."""
+    if not search.chat.requests or not (offer := (last := search.chat.requests[-1]).answers):
+        return False
+    offered = asks(offer.text) and any(map(question_in(offer.text).holds, search.verbs(offer)))
+    acts = search.acts(last)
+    return offered and acts.decline > 0.8 and max(acts.request, acts.change) < 0.5 and not search.verbs(last)
 
 
 def supports_for(search: Search, parts: list[Assessment], path: str) -> list[Support]:

@@ -39,6 +39,7 @@ def situation(search: Search, one: Assessment | None) -> tuple[str, ...]:
         "undescribed": record and len(record.fields) < 2,  # a bare identifier or name
         "listed_choice": record,
         "compared_by_meaning": one and one.target.key in search.meant_records,
+        "translated": one and "said_translated" in (one.features or ()),
         "twin": one and "twins" in (one.features or ()),
     }
     return ("always", source, *(name for name, applies in marks.items() if applies))

@@ -9,12 +9,15 @@ from typing import Any
 from ...base.text import as_json
 from ...core.calls import Call, Role, ToolSpec
 from ...core.roles import inferred_role
+from .text.dictionary import usual_glosses
 from .text.languages import common, english
 from .text.spelling import stem
 from .text.words import split
 
 _DEEPEST = 24
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# A Japanese description's particles, and its verbs of one kanji, which would be found in any message.
+_PARTICLES = re.compile("(?:(?<![一-鿿])[一-鿿](?![のをはがに]))?[ぁ-ゟ]+")
 _QUOTED = re.compile(r"(?:(?<![a-z])['\"`“]|「)([^'\"`”」]{1,40})['\"`”」]")
 _EXAMPLE = re.compile(r"\be\.?g\b|such as|example|instance|\blike\b|format|例|など|形式")
 _ASIDE = re.compile(rf"[(（][^)）]{{0,80}}(?:{_EXAMPLE.pattern})[^)）]{{0,80}}[)）]")
@@ -67,14 +70,15 @@ class Slot:
     @cached_property
     def keywords(self) -> list[str]:
         """The words of its name, and then of its description's first sentence, that say what it means."""
-        return content_words(self.name_words + split(self.description[:300].split(". ")[0]))
+        return content_words(self.name_words + split(_PARTICLES.sub(" ", self.description[:300].split(". ")[0])))
 
     def fits(self, words: Iterable[str], *, named: bool = False) -> bool:
         """Whether one of these words is a keyword or, if `named`, a word of the name."""
         keys = content_words(self.name_words) if named else self.keywords
         return any(
             stem(word) == stem(key) or (len(key) >= 3 and word.startswith(key.removesuffix("s")))
-            for word in words
+            for said in words
+            for word in (said, *usual_glosses(said))
             for key in keys
         )
 

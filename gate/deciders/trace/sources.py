@@ -22,7 +22,7 @@ from .text.words import How, Mention, Text, Word, remembered, split
 from .values.arithmetic import Derivation, Operand, derivations
 from .values.base import Target
 from .values.identifiers import Identifier
-from .values.quantities import PERCENT, Amount, plain_numbers
+from .values.quantities import PERCENT, Amount, in_tenths, plain_numbers
 
 _RECENT, _MOST_RESULTS, _MOST_OPERANDS = 24, 6, 8
 _LONG_LIST, _LONG_RESULT = 30, 20_000
@@ -249,7 +249,7 @@ def _asked_outright(search: Search, target: Target, sources: Sources) -> bool:
 
 def _operands(text: Text, origin: Origin) -> Iterator[Operand]:
     for number in (number for number in plain_numbers(text) if not number.ordinal):
-        if text.folded.startswith("割", number.span.end):  # tenths
+        if in_tenths(text, number):
             yield Operand(number.values[0] * 10, origin, True)
         elif number.values != (1,):
             yield Operand(number.values[0], origin, bool(PERCENT.match(text.folded, number.span.end)))

@@ -12,6 +12,7 @@ from ..text.speech_acts import asks, has, only_agrees, question_in
 from ..text.verbs import UNDOING, tool_verb, verbs_in
 from ..text.words import Span, Text
 from .acts import Acts, only_looks
+from .context import length_of
 from .weights import Features
 
 _RECENT = 12
@@ -50,7 +51,8 @@ def action_features(search: Search) -> Features:
     if len(parts := _conjuncts(last)) > 1:
         features |= Acts(*map(max, zip(*(search.acts_of_part(last, one) for one in parts), strict=True))).named("part")
     if len(last.text.sentences) > 1:
-        features |= search.acts(last, last.text.sentences[-1]).named("closing")
+        closing = last.text.sentences[-1]
+        features |= search.acts(last, closing).named("closing") | {"closing_length": length_of(last.text, closing)}
     if offer:
         text = offer.text
         features |= {

@@ -23,6 +23,11 @@ def recency(passage: Passage) -> float:
     return 1 / (1 + passage.age)
 
 
+def length_of(text: Text, sentence: Span) -> int:
+    """In words, up to six. "Never mind" takes everything back, and "Never mind the survey" doesn't."""
+    return sum(sentence.holds(word.span) for word in text.after(Span(sentence.start, sentence.start), 6))
+
+
 def side_agreement(search: Search, target: Target, passage: Passage, span: Span) -> float:
     """From 1, where the words around a mention point the argument's way, to -1."""
     if not target.slot.side or not (isinstance(target, Name) or opposites(search, target)):

@@ -23,10 +23,10 @@ class Entry:
     others: set[str] = field(default_factory=set)  # those that only other records have
 
     def described_in(self, search: Search, message: Passage) -> Iterator[tuple[Span, bool]]:
-        """Each word that tells the records apart, and whether this one has it."""
+        """Each word that tells the records apart, and whether this one has more of it than it lacks."""
         for span, said in terms_in(search, message) if self.own or self.others else ():
             if not (self.own.isdisjoint(said) and self.others.isdisjoint(said)):
-                yield span, not self.own.isdisjoint(said)
+                yield span, len(self.own.intersection(said)) >= len(self.others.intersection(said))
 
 
 def entry_of(search: Search, target: Target, sources: Sources) -> Entry:

@@ -8,11 +8,21 @@ from ..sources import Said
 from ..text.negation import negated
 from ..text.speech_acts import asks, has
 from ..text.spelling import stem
-from ..text.words import unspaced
+from ..text.words import Span, unspaced
 from ..values.base import Target
 from ..values.choices import Flag, Option, find_words
 from ..values.names import Name
-from .context import MOST_RIVALS, RECENT, asks_for, names_in, recency, same_unit, side_agreement, unexplained_names
+from .context import (
+    MOST_RIVALS,
+    RECENT,
+    asks_for,
+    length_of,
+    names_in,
+    recency,
+    same_unit,
+    side_agreement,
+    unexplained_names,
+)
 from .weights import Features
 
 
@@ -57,6 +67,7 @@ def of_later_messages(search: Search, target: Target, since: int) -> Features:
         features |= {
             "decline": search.acts(refusal).decline,
             "withdraw": search.acts(refusal).withdraw,
+            "refusal_length": length_of(refusal.text, Span(0, len(refusal.text.folded))),
             "refusal_has_values": bool(search.claims(refusal)),
             "refusal_is_bare": len(refusal.text.content) <= 1 and has("no", refusal.text),
             "refusal_answers_question": 0 if not (asked and asks(asked.text)) else 2 if search.claims(asked) else 1,

@@ -33,7 +33,7 @@ from .later_features import of_earlier_calls, of_later_messages, of_later_offers
 from .twins import twin_features
 from .weights import Features
 
-_CLEAR_MARGIN = 0.05
+_CLEAR_MARGIN, _LONG_LIST = 0.05, log2(8)
 _MISPLACED = ("shared", "labelled_for_another", "ends_before_start", "crossed_bounds")
 _AGAINST = ("rival_anywhere", "negated", "negated_loosely", *_MISPLACED)
 _NEW_NAMES = ("later_names", "later_offer_names", "new_name_repeated")
@@ -107,6 +107,18 @@ def is_spared(features: Features) -> bool:
     return bool(negated) and not (has["undoing_asked"] or has["replaces"])
 
 
+def is_anothers(target: Target, features: Features) -> bool:
+    """Whether it is a sum from another record than the call's own, or in a long list the user has described another."""
+    has = defaultdict(float, features)
+    moved = has["record_beside_identifier"] or any(
+        slot.side for slot in target.chat.slots[:20]
+    )  # one account pays another
+    misplaced = has["record_peers"] < 0 and target.slot.named("money") and not (target.is_code or moved)
+    outdone = has["record_reply_lead"] == has["record_total_lead"] == -1 and has["record_others"] > _LONG_LIST
+    meant = ("said", "offered", "derived", "takes_every", "record_position", "record_compared")
+    return (misplaced or outdone) and not any(has[name] > 0 for name in meant)
+
+
 def _agreement(search: Search) -> float:
     """With the assistant's last message, unless the user goes on to change something."""
     last = [search.acts(request) for request in search.chat.requests[-1:] if request.answers]
@@ -142,6 +154,7 @@ def _of_the_value(search: Search, target: Target, sources: Sources) -> Features:
         "is_category": slot.named("category"),
         "is_composed": slot.role == "composed",
         "is_example": len(target.value) > 2 and f"'{target.value}'" in slot.description and not slot.options,
+        "in_japanese": search.chat.languages[0] == "ja" and target.value.isascii(),  # so that a rival is a translation
         "options": log2(1 + len(slot.options)),
         "calls_this_turn": search.chat.calls_this_turn,
         "required": slot.required,
@@ -182,6 +195,7 @@ def _of_the_mention(search: Search, target: Target, said: list[Said]) -> Feature
         "said": recency(passage),
         "said_margin": mention.margin,
         "said_plainly": mention.how in ("exact", "value", "alias", "spelling", "sound"),
+        "said_translated": mention.how == "dictionary",
         "said_by_meaning": mention.how in BY_MEANING,
         "paired_with_rival": paired_with_rival(search, target, passage, rivals),
         "said_often": len(said) > 1,

@@ -6,23 +6,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
+from babel.numbers import get_decimal_symbol
 from rapidfuzz.distance import Prefix
 from unicode_rbnf import RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
 from ....language.folding import LETTER, any_of, fold
-from ..text.languages import Languages, cue, listed, valued
+from ..text.languages import Languages, cue, listed, locales, valued
 from ..text.spelling import inflects_names
 from ..text.words import Span, Text, remembered, unspaced
 
 _DIGITS = re.compile(r"\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*|(?<![\w.])\.\d+")
 _START = re.compile(rf"(?<![\d])(?<!{LETTER})[\w.]|[^\W\x00-\u0dff]")
-_JOINER = re.compile(r"[ -]?(?:(?:and|und|et|y|e|en|og|och|i|si|na|dhe|و|ו|le|linh|零|〇) ?)?")
+_JOINER = re.compile(r"[ -]?(?:(?:and|und|et|y|e|en|og|och|i|и|si|na|dhe|و|ו|le|linh|零|〇) ?)?")
 _LETTERS = re.compile(f"{LETTER}+")
 _TURKISH_CASE = re.compile(r"(?:[dt][ae]n?|y[ae])\b")
 _FRACTION = re.compile(r" (?:(and a half)|(?:point|komma|virgule|coma|przecinek) )")
 _SCALES = (10**2, 10**3, 10**4, 10**5, 10**6, 10**7, 10**8, 10**9)
-_POINT_LANGUAGES = {"en", "ja", "zh", "ko", "th", "he", "hi", "ar"}
 _LONGEST = 40  # digits; more than that is no quantity
 
 
@@ -116,7 +116,7 @@ def _vocabulary(languages: Languages) -> tuple[re.Pattern[str], dict[str, tuple[
 def _readings(digits: str, languages: Languages) -> tuple[float, ...]:
     """What a run of digits, points and commas is worth; nothing if it is a version, a date or a list."""
     bare = re.sub("[ ']", "", digits)
-    decimal = "." if languages[0] in _POINT_LANGUAGES else ","
+    decimal = get_decimal_symbol(locales(languages[:1])[-1])
     readings = []
     for point, group in sorted(((".", ","), (",", ".")), key=lambda marks: marks[0] != decimal):
         grouped = rf"[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}}"

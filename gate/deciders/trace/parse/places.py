@@ -178,11 +178,12 @@ def _inflected_places(text: Text) -> dict[Span, tuple[Place, ...]]:
     for word in text.content if text.foreign else ():
         if not unspaced(word.text) and not text.lower_case(word.span) and word.span not in places_in(text):
             roots = (word.text[:-cut] for cut in (1, 2, 3, 4) if len(word.text) - cut >= 4)
-            for key in (root + ending for root in roots for ending in ("", "a", "а", "ь", "я")):
-                places = tuple(p for p in _look_up(key, text.languages) if p.thousands >= _WELL_KNOWN)
-                if places and same_word(word.text, key, text, name=True):
-                    found[word.span] = places
-                    break
+            keys = (root + ending for root in roots for ending in ("", "a", "а", "ь", "я"))
+            # Smaller towns count beside a large one, since "Tartust" is from Tartu and not from Tartus.
+            named = [(key, place) for key in keys for place in _look_up(key, text.languages)]
+            places = tuple(place for key, place in named if same_word(word.text, key, text, name=True))
+            if any(place.thousands >= _WELL_KNOWN for place in places):
+                found[word.span] = places
     return found
 
 

@@ -26,6 +26,12 @@ _LISTED = re.compile(
 _NEGATING_LAST = ("ja", "ko", "tr", "hi", "de", "nl")
 # Not wanting something any more is a reason to undo it.
 _NO_LONGER = re.compile(r"\b(?:any ?more|ya no|ja nao|nicht mehr|niet meer|piu|juz nie|(?:больше|уже) не)\b|不要了")
+# A Japanese predicate, up to its end: a word that turns something down, or the て or particle that leads to the next.
+_PREDICATE = re.compile(
+    r"(?P<no>な(?:い(?!ですか|でしょう|[?と])|く(?!し|なっ)|し)|無[しい効]|ません(?!か|でしょう)|(?<![まきしみ])(?<!忘れ)ず(?![っつ])|不[要可]"
+    r"|オフ|解除|抜[きい]|除[いく]|外[しす]|切っ|止め|やめ|閉じ|スキップ|飛ばし|省[いき略]|遠慮|[はも](?:結構|いい(?!です?か)))"
+    r"|[てで](?![はもいおほくあ欲下])|ので|から|けど|ます|[付つ]き|入り|[有あ]り(?!ま)|忘れ"
+)
 _CANCEL = re.compile("キャンセル|取り消|中止|止め|外して|取消|취소")
 
 
@@ -58,6 +64,12 @@ def forbidding(text: Text) -> set[Span]:
 
     found = ((span, text.clause(span)) for span in _leading("dont", text))
     return {clause for span, clause in found if is_main(span, clause) and not _NO_LONGER.search(text.folded, *clause)}
+
+
+def turned_down(text: Text, span: Span) -> bool:
+    """Whether the predicate that follows a Japanese noun says no to it: カードは添えないで, 通知はオフ."""
+    found = "ja" in text.languages and _PREDICATE.search(text.folded, span.end, text.clause(span).end + 1)
+    return bool(found and found["no"]) or text.folded[max(0, span.start - 1) : span.start] in ("非", "無", "不", "未")
 
 
 def _asks_to_cancel(text: Text, negation: Span, trailing: list[Span]) -> bool:

@@ -9,6 +9,7 @@ from ....language.folding import fold
 from ..parse.codes import other_names
 from ..parse.measures import find_duration
 from ..parse.numbers import ordinals_spelled
+from .dictionary import readings_in
 from .spelling import CLITIC, romanised, same_word, sounds_like, synonyms
 from .words import Mention, Span, Text, Word, cover, occurrences, split, unspaced
 
@@ -65,7 +66,11 @@ def find_alias(value: str, about: str, text: Text) -> list[Mention]:
 def find_sound(wanted: list[str], text: Text) -> list[Mention]:
     """A name in another script: Мюллер, ミュラー, 뮐러 and Müller, or 张伟 and Zhang Wei."""
     whole = {"".join(wanted), "".join(reversed(wanted))}
-    latin, spans = wanted[0].isascii(), []
+    latin = wanted[0].isascii()
+    sounds = {romanised(one) for one in whole} if latin else set()
+    spans = [
+        one.span for one in (readings_in(text) if sounds else ()) if not sounds.isdisjoint(map(romanised, one.glosses))
+    ]
     for at, word in enumerate(text.words):
         if word.text.isascii() == latin or text.is_common(word.text):
             continue

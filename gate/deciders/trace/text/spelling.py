@@ -23,7 +23,8 @@ _SPELLINGS = [
     (re.compile(old), new)
     for old, new in (
         (r"[^a-z]", ""), ("ph", "f"), ("kh", "h"), ("c(?=[eiy])", "s"), ("t?s?ch|sh|zh|sz|cz", "S"), ("ck|[cq]", "k"),
-        ("x", "ks"), ("th", "t"), ("w", "v"), ("[yj]", "i"), ("ou|oo", "o"), (r"(.)\1", r"\1"),
+        ("x", "ks"), ("th", "t"), ("w", "v"), ("[yj]", "i"), ("ou|oo", "o"), ("m(?=[bp])", "n"),
+        (r"(.)\1", r"\1"),
     )
 ]  # fmt: skip
 # Kana and Hangul merge consonants that Latin letters tell apart, and add vowels between them.

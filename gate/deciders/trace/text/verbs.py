@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 from ....core.calls import Call, ToolSpec
 from ....language.folding import any_of, fold
+from .dictionary import find_translated
 from .languages import english, table
 from .spelling import stem
 from .words import Span, Text, occurrences, remembered, split, unspaced
@@ -101,6 +102,7 @@ def own_verbs(tool: ToolSpec, text: Text) -> list[Span]:
     """Where a message has the tool's verb: a word of its group, or any form of the word that the tool itself uses."""
     verb, opening, words = tool_verb(tool), _opening(tool.description[:600]), split(tool.name)
     named = [word for word in words if _group(word) == verb] if verb not in ("", ACT) else words[:1]
+    named += english("harmless").intersection(words[:1])
     stems = {stem(word) for word in (opening, *named) if word not in english("nouns") and not text.is_common(word)}
     spans = {word.span for word in text.words if stem(word.text) in stems}
     if japanese := _JAPANESE_VERB.search(opening):
@@ -108,6 +110,13 @@ def own_verbs(tool: ToolSpec, text: Text) -> list[Span]:
     listed = verbs_in(text, verb) if verb else []
     if not listed and verb in _ALIKE:
         listed = verbs_in(text, _ALIKE[verb])
+    if not listed and not spans:
+        spans = {
+            one.span
+            for root in filter(str.isascii, stems)
+            for one in find_translated(root, text)
+            if one.strength >= 0.8
+        }
     return sorted([*listed, *(span for span in spans if not any(map(span.overlaps, listed)))])
 
 

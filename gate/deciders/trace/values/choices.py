@@ -10,8 +10,9 @@ from ..parse.numbers import numbers_in
 from ..parse.places import find_place, places_named
 from ..passages import Chat
 from ..slots import Slot, content_words, spelled
+from ..text.dictionary import find_translated
 from ..text.languages import cue, english
-from ..text.negation import negated
+from ..text.negation import negated, turned_down
 from ..text.phrases import find_alias, find_phrase, find_sound
 from ..text.speech_acts import spans_of
 from ..text.spelling import same_word, stem
@@ -20,6 +21,7 @@ from ..text.words import How, Mention, Span, Text, occurrences, split
 from .base import EmbeddingQuery, Target
 
 _MOST_OPTIONS = 60
+_LIKELY_SENSE, _SURE_SENSE = 0.7, 0.9  # only a translation as strong as the second speaks against a default
 _SIZES = ("small", "medium", "large")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 _SWITCH = re.compile(
@@ -31,7 +33,7 @@ _CONTRAST = re.compile(r"\b(?:instead of|rather than|skip|bypass|without) ([^.,;
 # Flags that make a look-up show more, and leave nothing out.
 _SHOWS = re.compile(r"^(?:include|show|with)[_a-z]|^all |hidden|recursive|case|detailed|verbose|readable")
 _MEANS = (
-    r"(?: ?[:=–] ?| - | \(| "
+    r"(?: ?[:=–：＝（は] ?| - | \(| "
     r"(?:(?:is|is used|stands) for|for|means|represents?|indicates?|denotes?|corresponds to|is|to) )"
 )
 
@@ -46,7 +48,8 @@ def glosses(description: str, options: tuple[str, ...]) -> dict[str, str]:
     found = {}
     for mark, following in zip(marks, [*marks[1:], None], strict=False):
         rest = description[mark.end() : following.start() if following else None]
-        found[mark[1]] = re.sub(r"[,、 ]+(?:and|or|while)?\s*$", "", re.split(r"\. |[;)\n]|\.$", rest)[0]).strip("'\" ")
+        gloss = re.split(r"\. |[;)）。\n]|\.$", rest)[0]
+        found[mark[1]] = re.sub(r"[,、 ]+(?:and|or|while)?\s*$", "", gloss).strip("'\" ")
     reverse = {
         one[2]: one[1].strip() for one in re.finditer(rf"([^\W\d][\w ]*) \(['\"]?({names})['\"]?\)", description)
     }
@@ -63,7 +66,9 @@ def find_words(wanted: list[str], text: Text) -> list[Span]:
 
     spans = [word.span for word in text.words if any(is_a_form(word.text, one) for one in wanted)]
     spans += [Span(*found.span()) for found in _HYPHENED.finditer(text.folded) if found[1] + found[2] in wanted]
-    return spans + [span for one in wanted if not one.isascii() for span in occurrences(one, text)]
+    spans += [span for one in wanted if not one.isascii() for span in occurrences(one, text)]
+    translated = (one for word in filter(str.isascii, wanted) for one in find_translated(word, text))
+    return spans or sorted({one.span for one in translated if one.strength >= _LIKELY_SENSE})
 
 
 def _switches(text: Text) -> list[tuple[Span, bool]]:
@@ -86,6 +91,12 @@ def _clipped(option: str, text: Text) -> list[Span]:
     pattern = r"\b" + r"\w*\W(?:and )?".join(re.escape(stem(part)) for part in parts) + r"\w*"
     long_enough = len(parts) > 1 and len("".join(parts)) >= 5 and stem(parts[0]) in text.folded
     return [Span(*found.span()) for found in re.finditer(pattern, text.folded)] if long_enough else []
+
+
+def _outdoes(rival: Mention, own: Mention) -> bool:
+    """As "Premium Economy" does Economy. Of two translations of one word, the likelier counts."""
+    unequal = rival.how == own.how == "dictionary" and rival.strength != own.strength
+    return rival.span.holds(own.span) and (rival.strength > own.strength if unequal else rival.span != own.span)
 
 
 class Option(Target):
@@ -146,7 +157,7 @@ class Option(Target):
 
     def _mentions(self, option: str, text: Text) -> list[Mention]:
         if (option, text) not in self._seen:
-            found = self._named(option, text, True)
+            found = self._named(option, text, True) or find_translated(option, text)
             found = found or [Mention(s, "implied") for s in find_words(self._distinctive[option], text)]
             # To a tool that checks, "check my balance" names no checking account.
             own = {
@@ -169,15 +180,16 @@ class Option(Target):
         outdone = any(len(some) > len(found) or some[0].how != "implied" for some in rivals if some)
         if found[0].how == "implied" and outdone:
             return []
-        # "Premium Economy" doesn't ask for Economy.
-        return [m for m in found if not any(r.span.holds(m.span) and r.span != m.span for some in rivals for r in some)]
+        return [m for m in found if not any(_outdoes(rival, m) for some in rivals for rival in some)]
 
     @cached_property
     def _chosen(self) -> set[str]:
         return {spelled(slot.value) for slot in self.chat.slots[:_MOST_OPTIONS] if slot.name == self.slot.name}
 
     def same_kind_spans(self, text: Text) -> list[Span]:
-        return [m.span for rival in self.rivals for m in self._mentions(rival, text)]
+        named = (one for rival in self.rivals for one in self._mentions(rival, text))
+        least = _SURE_SENSE if self.slot.is_default else 0
+        return [one.span for one in named if one.how != "dictionary" or one.strength >= least]
 
     def default_reason(self) -> How | None:
         purpose = split(self.chat.tool.name)[:1] == split(self.value)  # START, to start_engine
@@ -228,7 +240,7 @@ class Flag(Target):
     def wants(self, text: Text, span: Span) -> bool:
         clause = text.clause(span)
         off = any(not on and clause.holds(switch) for switch, on in _switches(text))
-        inside = off or cue("not not_after", text.languages).search(text.folded, *span)
+        inside = off or turned_down(text, span) or cue("not not_after", text.languages).search(text.folded, *span)
         harmless = [*self.slot.keywords, *self.chat.tool_words]
         return self.slot.named("negative") or not (inside or negated(text, span, harmless))
 
@@ -242,7 +254,9 @@ class Flag(Target):
             return [Mention(opposed[-1], "implied")] if self.wants(text, opposed[-1]) != self.on else []
         spans = named or ([] if self._restated else find_words(self._hints, text))
         strength = 1.0 if self._where_named(text, last=True) else 0.8 if named else 0.6
-        return [Mention(span, "implied", strength) for span in spans if self.wants(text, spans[-1]) == self.on][-1:]
+        return [self._as_translated(text, span, strength) for span in spans if self.wants(text, spans[-1]) == self.on][
+            -1:
+        ]
 
     def find_in_field(self, key: str, text: Text) -> list[Mention]:
         own = split(key) == self.slot.name_words and text.folded == fold(self.value)
@@ -254,7 +268,19 @@ class Flag(Target):
 
     def same_kind_spans(self, text: Text) -> list[Span]:
         spans = [] if self.slot.named("negative") else self._where_named(text, last=True)
+        spans = [span for span in spans if self.on or self._as_translated(text, span).strength >= _SURE_SENSE]
         return [span for span in spans[-1:] if self.wants(text, span) != self.on]
+
+    def _as_translated(self, text: Text, span: Span, strength: float = 1.0) -> Mention:
+        """If only the dictionary found the span. A part of the name says little: お客様 is no notify_customer."""
+        said = text.folded[slice(*span)]
+        if (
+            not any(one.span == span for word in self._name for one in find_translated(word, text))
+            or said in self.slot.about
+        ):
+            return Mention(span, "implied", strength)
+        whole = (one.strength for one in find_translated(" ".join(self._name), text) if one.span.holds(span))
+        return Mention(span, "dictionary", max(whole, default=0.5))
 
     def _where_named(self, text: Text, *, last: bool = False) -> list[Span]:
         *what, state = self.slot.name_words or [""]

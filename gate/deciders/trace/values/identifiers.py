@@ -9,6 +9,7 @@ from ....language.folding import fold
 from ..parse.measures import find_duration
 from ..parse.numbers import in_kanji, numbers_in
 from ..records import tokens
+from ..text.dictionary import find_translated
 from ..text.phrases import find_phrase
 from ..text.speech_acts import spans_of
 from ..text.verbs import READ, UNDOING, surely_acts, tool_verb
@@ -78,7 +79,8 @@ class Identifier(Target):
         if tool_verb(self.chat.tool) == READ and re.fullmatch(r"[\w-]{3,80}", self.value):
             # A look-up may try a file's name without its extension, or an address without its domain.
             implied += [span for span in occurrences(fold(self.value), text) if _SUFFIX.match(text.folded, span.end)]
-        return [Mention(span, "implied") for span in implied]
+        translated = find_translated(self._words, text) if loose and self._words else []
+        return [Mention(span, "implied") for span in implied] or translated
 
     @cached_property
     def _words(self) -> str:

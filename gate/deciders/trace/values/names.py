@@ -18,6 +18,7 @@ from ..parse.numbers import ordinals_spelled
 from ..parse.places import Place, airport, find_place, names_another, places_in, places_named, well_known_places
 from ..records import tokens
 from ..slots import Slot, content_words
+from ..text.dictionary import find_translated
 from ..text.languages import common, english
 from ..text.phrases import find_alias, find_phrase, find_sound, translates
 from ..text.speech_acts import spans_of
@@ -31,6 +32,7 @@ from .quantities import unit_after
 _COMPOUNDING = ("de", "nl", "sv", "da", "no", "fi", "hu")
 CELLS = re.compile(r"'?([^!']{1,80})'?!([A-Z\d:$]+)")
 _CAPITALISED = re.compile(r"(?=\b([A-Z][a-z]+(?: [A-Z][a-z]+){0,4}))")
+_HOUSE_NUMBER = r"(?:(?<=house number is )|(?<=street number is )|(?<=house number should be ))\d{1,5}"
 # Without capitals, a person's name shows only by the title behind it.
 _ADDRESSED = re.compile(
     "(?<![々一-鿿お])([々一-鿿]{2,4}|[ァ-ー]{2,}|[가-힣]{2,3}) ?(?:さん|さま|様|くん|ちゃん|先生|씨)"
@@ -94,7 +96,16 @@ class Name(Target):
 
     @cached_property
     def kind(self) -> tuple[object, ...]:
-        return (*self.key[:3], bool(self._places), self._weekday is None, unspaced(self.value) and self.value[-2:])
+        ending = unspaced(self.value) and self.value[-2:]
+        return (*self.key[:3], bool(self._places), self._weekday is None, ending, self._renumbered)
+
+    @cached_property
+    def _renumbered(self) -> str:
+        """For a short name with one number, a pattern for the same with any number: "Flat 6" for Flat 4."""
+        if not (found := re.fullmatch(r"(\D{0,40})\b\d{1,5}\b(\D{0,40})", fold(self.value))) or not any(found.groups()):
+            return ""
+        pattern = rf"\b{re.escape(found[1])}\d{{1,5}}{re.escape(found[2])}(?!\w)"
+        return f"{pattern}|{_HOUSE_NUMBER}" if self.slot.named("whereabouts") and not found[1] else pattern
 
     @cached_property
     def anchors(self) -> list[list[str]]:
@@ -171,7 +182,7 @@ class Name(Target):
         found += find_place(places, text, loose=loose) if places else []
         if found or not loose or not self._words:
             return found
-        ways = (self._aliases, self._sounds, self._implied, self._scattered)
+        ways = (self._aliases, self._sounds, self._implied, self._translated, self._scattered)
         found = next(filter(None, (way(text) for way in ways)), [])
         vague = inflects_names(text) and text.languages[0] not in ("ja", "zh", "ko")
         return found + self._resembling(text) if vague and all(m.margin < 0 for m in found) else found
@@ -193,6 +204,11 @@ class Name(Target):
         usual = [] if latin or "ja" not in text.languages else [split(place.usual) for place in places[:3]]
         found = (m for words in (self._words, *usual) if words for m in find_sound(words, text))
         return [m for m in found if not (places and names_another(text, m.span, places, exact=False))]
+
+    def _translated(self, text: Text) -> list[Mention]:
+        """A thing only: 森 is no Mr Forest, and the gazetteer has the places."""
+        thing = self.value.isascii() and not (self._personal or self._places)
+        return find_translated(self._parts[0], text) if thing else []
 
     def _implied(self, text: Text) -> list[Mention]:
         """A country by one of its cities, or a thing as one half of a longer word: Salami in "Salamipizza"."""
@@ -289,6 +305,8 @@ class Name(Target):
             behind = {b for a, b in pairwise(spans) if text.folded[a.end : b.start] in (", ", ",", " ")}
             regions = {span for span in behind if any(place.code for place in named.get(span, ()))}
             return spans if self._places[0].code else [span for span in spans if span not in regions]
+        if self._renumbered:
+            return [Span(*found.span()) for found in re.finditer(self._renumbered, text.folded)]
         if self._weekday is not None:
             return [span for span, _ in calendar_words(text.languages).weekdays.find(text)]
         titled = (one[1] for said in self.chat.requests[-8:] for one in _ADDRESSED.finditer(said.text.folded))

@@ -32,6 +32,7 @@ _SHORT_YEAR = re.compile(r"(?:(?<=\B')|(?<=\b(?:19|20)\d\d[-/]))\d\d(?![\w'/-])"
 _CENTS = re.compile(r" ?(?:cent|pence|grosz|копе|kurus|セント)")
 _MONEY = re.compile(r" ?(?:€|euros?|dollars?|pounds?|franken|reais e|euros? (?:e|et|con)) ?")
 _OF_A_HUNDRED = re.compile(r"percent|%|\b100\b|brightness|volume")
+_TENTHS = re.compile(" ?割(?![りる当勘])")
 PERCENT = re.compile(" ?(?:%|per ?cent|pro[zc]ent|pour cent|por ciento|процент|パーセント|퍼센트)")
 
 
@@ -44,6 +45,11 @@ def plain_numbers(text: Text) -> list[Number]:
     taken = [span for span in moments if span not in lengths]
     taken += [Span(*rate.span()) for rate in _PER_SECOND.finditer(text.folded)]
     return [n for n in numbers_in(text) if stands_alone(text, n) and not any(span.holds(n.span) for span in taken)]
+
+
+def in_tenths(text: Text, number: Number) -> bool:
+    """As in 3割, but not in 3割り勘."""
+    return number.values[0] <= 10 and bool(_TENTHS.match(text.folded, number.span.end))
 
 
 def unit_after(text: Text, span: Span) -> str:
@@ -150,6 +156,8 @@ class Amount(Target):
         unit = re.compile("[a-z]*").match(text.folded, after)
         if PERCENT.match(text.folded, after) or text.folded[number.span.start - 1 : number.span.start] == "%":
             return values + [value / 100 for value in values]
+        if in_tenths(text, number):
+            return [value * scale for value in values for scale in (10.0, 0.1)]
         if self._about & {"cent", "pence", "minor"} and not (unit and unit[0].startswith(("cent", "pence"))):
             return [value * 100.0 for value in values]
         if number.spelled and values[0] < 1 and _OF_A_HUNDRED.search(self.slot.about):

@@ -110,9 +110,8 @@ def is_spared(features: Features) -> bool:
 def is_anothers(target: Target, features: Features) -> bool:
     """Whether it is a sum from another record than the call's own, or in a long list the user has described another."""
     has = defaultdict(float, features)
-    moved = has["record_beside_identifier"] or any(
-        slot.side for slot in target.chat.slots[:20]
-    )  # one account pays another
+    # One account may pay another's balance.
+    moved = has["record_beside_identifier"] or any(slot.side for slot in target.chat.slots[:20])
     misplaced = has["record_peers"] < 0 and target.slot.named("money") and not (target.is_code or moved)
     outdone = has["record_reply_lead"] == has["record_total_lead"] == -1 and has["record_others"] > _LONG_LIST
     meant = ("said", "offered", "derived", "takes_every", "record_position", "record_compared")

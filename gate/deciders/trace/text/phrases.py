@@ -67,10 +67,8 @@ def find_sound(wanted: list[str], text: Text) -> list[Mention]:
     """A name in another script: Мюллер, ミュラー, 뮐러 and Müller, or 张伟 and Zhang Wei."""
     whole = {"".join(wanted), "".join(reversed(wanted))}
     latin = wanted[0].isascii()
-    sounds = {romanised(one) for one in whole} if latin else set()
-    spans = [
-        one.span for one in (readings_in(text) if sounds else ()) if not sounds.isdisjoint(map(romanised, one.glosses))
-    ]
+    names = readings_in(text) if latin else []
+    spans = [one.span for one in names if {*map(romanised, whole)} & {*map(romanised, one.glosses)}]
     for at, word in enumerate(text.words):
         if word.text.isascii() == latin or text.is_common(word.text):
             continue

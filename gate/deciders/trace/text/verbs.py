@@ -111,12 +111,8 @@ def own_verbs(tool: ToolSpec, text: Text) -> list[Span]:
     if not listed and verb in _ALIKE:
         listed = verbs_in(text, _ALIKE[verb])
     if not listed and not spans:
-        spans = {
-            one.span
-            for root in filter(str.isascii, stems)
-            for one in find_translated(root, text)
-            if one.strength >= 0.8
-        }
+        translated = (one for root in filter(str.isascii, stems) for one in find_translated(root, text))
+        spans = {one.span for one in translated if one.strength >= 0.8}
     return sorted([*listed, *(span for span in spans if not any(map(span.overlaps, listed)))])
 
 

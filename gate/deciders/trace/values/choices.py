@@ -254,9 +254,8 @@ class Flag(Target):
             return [Mention(opposed[-1], "implied")] if self.wants(text, opposed[-1]) != self.on else []
         spans = named or ([] if self._restated else find_words(self._hints, text))
         strength = 1.0 if self._where_named(text, last=True) else 0.8 if named else 0.6
-        return [self._as_translated(text, span, strength) for span in spans if self.wants(text, spans[-1]) == self.on][
-            -1:
-        ]
+        agrees = spans and self.wants(text, spans[-1]) == self.on
+        return [self._as_translated(text, spans[-1], strength)] if agrees else []
 
     def find_in_field(self, key: str, text: Text) -> list[Mention]:
         own = split(key) == self.slot.name_words and text.folded == fold(self.value)
@@ -273,11 +272,8 @@ class Flag(Target):
 
     def _as_translated(self, text: Text, span: Span, strength: float = 1.0) -> Mention:
         """If only the dictionary found the span. A part of the name says little: お客様 is no notify_customer."""
-        said = text.folded[slice(*span)]
-        if (
-            not any(one.span == span for word in self._name for one in find_translated(word, text))
-            or said in self.slot.about
-        ):
+        translated = any(one.span == span for word in self._name for one in find_translated(word, text))
+        if not translated or text.folded[slice(*span)] in self.slot.about:
             return Mention(span, "implied", strength)
         whole = (one.strength for one in find_translated(" ".join(self._name), text) if one.span.holds(span))
         return Mention(span, "dictionary", max(whole, default=0.5))

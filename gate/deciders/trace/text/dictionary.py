@@ -64,6 +64,7 @@ def usual_glosses(word: str) -> list[str]:
     return [one for entry in found[-1:] for gloss in entry.glosses[:4] for one in split(gloss)]
 
 
+@remembered
 def readings_in(text: Text) -> list[Entry]:
     """How each run of kanji, or its start, is read if it is a surname or a place: "takahashi" for 高橋様."""
     runs = _KANJI.finditer(text.folded[:_LONGEST_TEXT]) if "ja" in text.languages else ()

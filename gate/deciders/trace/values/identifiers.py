@@ -79,8 +79,9 @@ class Identifier(Target):
         if tool_verb(self.chat.tool) == READ and re.fullmatch(r"[\w-]{3,80}", self.value):
             # A look-up may try a file's name without its extension, or an address without its domain.
             implied += [span for span in occurrences(fold(self.value), text) if _SUFFIX.match(text.folded, span.end)]
-        translated = find_translated(self._words, text) if loose and self._words else []
-        return [Mention(span, "implied") for span in implied] or translated
+        if not implied and loose and self._words:
+            return find_translated(self._words, text)
+        return [Mention(span, "implied") for span in implied]
 
     @cached_property
     def _words(self) -> str:

@@ -34,6 +34,7 @@ WRITTEN = {
         f"in Japanese, to English schemas, {path.stem}": [path]
         for path in sorted(chats.HELD_OUT.glob("japanese/*.toml"))
     },
+    **{f"on {path.stem}": [path] for path in sorted(chats.HELD_OUT.glob("domains/*.toml"))},
     "in languages without word lists": sorted(chats.HELD_OUT.glob("languages/*.toml")),
 }
 

@@ -15,6 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from gatechat.gate.core.calls import Call, ToolSpec
@@ -30,6 +31,10 @@ REQUESTS = {"en": 200, "ja": 200}  # and 30 in every other language
 WITH_WORD_LISTS = "ar cs da de el es fi fr he hi hu id it ko nb nl pl pt ro ru sv th tr uk vi zh"
 # The templates leave names to each home. These stand in every language.
 NAMES = ("Aurora", "Nimbus", "Orion", "Vega", "Zephyr", "Lotus", "Juno", "Kestrel")
+OPPOSITES = (
+    "TurnOn TurnOff", "MediaPause MediaUnpause", "MediaNext MediaPrevious", "MediaPlayerMute MediaPlayerUnmute",
+    "PauseTimer UnpauseTimer", "IncreaseTimer DecreaseTimer", "ListAddItem ListRemoveItem",
+)  # fmt: skip
 _NO_TOOLS = ("HassNevermind", "HassRespond")
 
 
@@ -134,6 +139,18 @@ def samples_of(language: str, requests: list[Request], tools: dict[str, ToolSpec
             evidence, (slot, other, kind) = Evidence((Entry("user", text),)), chance.choice(changes)
             yield (good := Sample(language, f"{language}-{number}", "good", evidence, Call(intent, arguments), tool))
             yield replace(good, kind=f"another {kind}", call=Call(intent, arguments | {slot: other}), wrong=(slot,))
+            yield from other_twins(good, tools)
+
+
+def other_twins(good: Sample, tools: dict[str, ToolSpec]) -> Samples:
+    """The opposite tool, and another kind of device. Only some calls have these, so the accuracy leaves them out."""
+    call = good.call
+    for own, other in (pair for one in OPPOSITES for pair in permutations(f"Hass{name}" for name in one.split())):
+        if call.tool == own:
+            yield replace(good, kind="opposite tool", call=Call(other, call.arguments), tool=tools[other])
+    if domain := call.arguments.get("domain"):
+        changed = call.arguments | {"domain": "fan" if domain == "light" else "light"}
+        yield replace(good, kind="wrong domain", call=Call(call.tool, changed))
 
 
 def all_samples() -> list[Sample]:
@@ -158,7 +175,8 @@ async def run() -> None:
     finally:
         await encoder.close()
     for name, outcomes in sorted(rows.items()):
-        print(f"{name} ({len({one.sample.source for one in outcomes})}):\n  {'accuracy':16}{rate(outcomes)}")
+        paired = [one for one in outcomes if one.sample.good or one.sample.wrong]
+        print(f"{name} ({len({one.sample.source for one in outcomes})}):\n  {'accuracy':16}{rate(paired)}")
         for kind in sorted({one.sample.kind for one in outcomes}):
             print(f"  {kind:16}{rate([one for one in outcomes if one.sample.kind == kind])}")
 

@@ -14,7 +14,7 @@ STEP = 0.0625
 # More of these can only speak for a value or an action, and more of those only against it.
 _FOR = """
 aim offer_aim values_aim record_aimed_lead record_read_lead meant_word meant_word_lead meant_lead twin_label tool_looks
-reply_has_part closing_length part_agree part_request took_every undoing_asked way_back
+own_side_ordered verb_ordered reply_has_part closing_length part_agree part_request took_every undoing_asked way_back
 best_side both_sides counterpart_side date_side default derived labelled last_agree last_only_agrees last_request
 nearest offer_side offered offered_after_rival offered_plainly opening_agree picked record_assistant_lead
 record_compared record_line_lead record_clause_lead record_reply_lead

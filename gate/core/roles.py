@@ -54,6 +54,8 @@ def inferred_role(tool: ToolSpec, name: str, value: Any, schema: dict[str, Any])
         return "fact"
     if last in _WORDS["prose"] or last in _WORDS["query"] or (last == "code" and re.search(r"[(=;\n]", value)):
         return "composed"
+    if last == "element" and (" " in value or not value.isascii()):
+        return "composed"  # an agent that drives a browser says in its own words what it clicks
     if is_edit(name) or (last in ("pattern", "glob") and re.search(r"[*|\\^$[]", value)):
         return "composed"
     if last in ("type", "observations") and not _MEMORIES.isdisjoint(_split(tool.name)):

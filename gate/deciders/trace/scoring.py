@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ...core.calls import Objection, Origin, Support
 from ...core.policy import DEFAULT_THRESHOLDS
 from ...core.roles import is_query
+from .aims import asks_for_the_opposite
 from .model.action_features import action_features
 from .model.context import names_in, side_agreement
 from .model.value_features import is_anothers, is_plain, is_spared, value_features
@@ -180,6 +181,8 @@ def assess_action(search: Search) -> Action:
     if not search.chat.requests or verb == READ:
         handed_over = not english("harmless").isdisjoint(split(search.call.tool))
         return Action(SURE, "ruled_out") if handed_over and _is_declined(search) else Action()
+    if asks_for_the_opposite(search) and not (verb == "create" and any(slot.role == "composed" for slot in slots)):
+        return Action(SURE)
     features = defaultdict(float, action_features(search))
     wanted = search.model.actions.predict([features])[0]
     unasked = max(1 - SURE, min(SURE, 1 - wanted))

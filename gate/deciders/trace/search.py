@@ -113,7 +113,8 @@ class Search:
             return False
         arguments = self.once(("arguments", passage), lambda: read_document(as_json(call.arguments)), lasting=True)
         return bool(_hits(target, arguments, True)) or (
-            isinstance(target, Name) and any(target.find(read(one), loose=True) for one in list(arguments.fields)[:10])
+            isinstance(target, Name)
+            and any(m.margin >= 0 for one in list(arguments.fields)[:10] for m in target.find(read(one), loose=True))
         )
 
     def trusts(self, target: Target, passage: Passage) -> bool:

@@ -17,6 +17,7 @@ from .passages import Passage, read_prose
 from .records import is_prose
 from .search import Hit, Search
 from .text.languages import english
+from .text.opposites import direction
 from .text.speech_acts import asks, has, only_agrees, question_in
 from .text.words import How, Mention, Text, Word, remembered, split
 from .values.arithmetic import Derivation, Operand, derivations
@@ -251,7 +252,7 @@ def _operands(text: Text, origin: Origin) -> Iterator[Operand]:
     for number in (number for number in plain_numbers(text) if not number.ordinal):
         if in_tenths(text, number):
             yield Operand(number.values[0] * 10, origin, True)
-        elif number.values != (1,):
+        elif number.values != (1,) or (direction(text) and not number.spelled):
             yield Operand(number.values[0], origin, bool(PERCENT.match(text.folded, number.span.end)))
 
 

@@ -8,6 +8,7 @@ from ..passages import Passage
 from ..search import Search
 from ..text.languages import english
 from ..text.negation import forbidding, negated
+from ..text.opposites import is_an_order, sides_of, taken
 from ..text.speech_acts import asks, has, only_agrees, question_in
 from ..text.verbs import UNDOING, tool_verb, verbs_in
 from ..text.words import Span, Text
@@ -82,6 +83,12 @@ def action_features(search: Search) -> Features:
         places = list(islice(search.claims(giving), 200))
         features["values_aim"] = max(aim_at(search, giving, at) for at in places)
         features["values_forbidden"] = {giving.text.clause(Span(at, at)) for at in places} <= forbidding(giving.text)
+    # "I hit suspend by mistake" is a reason to reinstate, and none to suspend.
+    for span, own in taken(sides_of(search.call.tool), last.text):
+        if not is_an_order(last.text, span):
+            features["own_side_told" if own else "other_side_told"] = 1
+        elif own:
+            features["own_side_ordered"] = 1
     features |= verb_features(search)
     return {name: float(value) for name, value in features.items() if value}
 
@@ -135,5 +142,6 @@ def _of_the_verb(search: Search, request: Passage) -> Features:
         "verb": 1 / (1 + request.age),
         "verb_closeness": closeness(span),
         "verb_negated": is_negated(span),
+        "verb_ordered": any(is_an_order(text, one) for one in search.verbs(request)[:8]),
         "verb_served": ran and request.age > 0,
     }

@@ -6,7 +6,7 @@ from itertools import pairwise
 from ..slots import Slot, content_words, spelled
 from ..text.speech_acts import has
 from ..text.spelling import stem
-from ..text.verbs import READ, UNDOING, tool_verb, verbs_in
+from ..text.verbs import READ, UNDOING, surely_acts, tool_verb, verbs_in
 from ..text.words import read, split, unspaced
 from ..values.base import Target
 from ..values.identifiers import identifiers_in
@@ -30,8 +30,10 @@ def setting_grams(slot: Slot, looks: bool) -> list[str]:
 
 
 def _is_left_to_the_agent(target: Target) -> bool:
-    """A new file's or folder's bare name, after "you pick the name"."""
+    """An expense's category; or a new file's or folder's bare name, after "you pick the name"."""
     slot, verb, latest = target.slot, tool_verb(target.chat.tool), [one.text for one in target.chat.requests[-1:]]
+    if slot.name == "category" and verb != READ:
+        return not {"expense", "transaction"}.isdisjoint(split(target.chat.tool.name))
     new = (verb == "copy" and slot.side > 0) or (verb == "create" and slot.named("file") and not slot.side)
     bare = re.fullmatch(r"[\w-]{1,60}(?:\.\w{1,4})?", target.value)
     return new and bool(bare) and any(has("free_hand", text) and not identifiers_in(text) for text in latest)
@@ -46,6 +48,9 @@ def setting_probability(target: Target, model: Model) -> float:
         return 1.0
     if slot.named("identifier money count") or _NAMES_SOMEONE.search(value):
         return 0.0
+    others = (one for one in target.chat.slots[:20] if one.name not in (slot.name, "domain") and not one.named("place"))
+    if slot.name in ("domain", "device_class") and surely_acts(target.chat.tool) and not list(others):
+        return 0.0  # it alone says what is acted on
     probability = model.settings.predict(setting_grams(slot, tool_verb(target.chat.tool) == READ)).item(1)
     if probability < _LIKELY or any(verbs_in(read(" ".join(split(value))), verb) for verb in UNDOING):
         return 0.0

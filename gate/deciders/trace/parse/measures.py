@@ -15,7 +15,7 @@ from .numbers import Number, numbers_in
 Measure = tuple[Span, float]  # in seconds, or in the unit that english.toml gives the size 1
 _BETWEEN = re.compile(r"(?: of)? an? |[ 个個-]?")
 _ONE = re.compile(r"\b(?:an?|(?<=the )(?:last|past))(?= )")
-_MORE = re.compile(r"(半| and a half)|( and a quarter)|(?<=\dh)([0-5]\d)\b")
+_MORE = re.compile(r"(半| and a half)|( and a quarter)|(?<=\dh)([0-5]\d\b| ?[0-5]?\d(?=m\b))")
 _COMPACT = re.compile(r"(?:pt?)?(\d{1,6}) ?(s|m|h|d|w|mo|y)")
 _LETTERS = {"s": "second", "m": "minute", "h": "hour", "d": "day", "w": "week", "mo": "month", "y": "year"}
 _TIMES: dict[str, set[float]] = {unit: {size} for unit, size in SECONDS.items()}

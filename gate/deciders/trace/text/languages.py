@@ -140,7 +140,7 @@ def _likeliest(tally: Counter[str]) -> str:
 def languages_of(text: str, chat: str) -> Languages:
     """The language of a message, given that of its chat; then any other that much of it is in."""
     tally = votes(text).copy()
-    if chat == "ja" and tally["zh"] and len(text) < 12:
+    if chat == "ja" and tally["zh"] and len(text) < 20:
         return ("ja",)  # a short reply in kanji alone
     if chat not in table("cues") and tally["en"] < max(3, len(text.split()) * 0.6):
         neighbour = [_likeliest(tally)] * (_likeliest(tally) in ("ru", "uk", "ar", "hi", "tr"))
@@ -157,6 +157,8 @@ def language_of_chat(texts: list[str]) -> str:
     for text in texts:
         tally.update(votes(text))
     sample, best = " ".join(text[:_SAMPLE] for text in texts)[: 2 * _SAMPLE], _likeliest(tally)
+    if best == "zh" and _may_be_japanese(sample):
+        return "ja"
     words = len(_SPACED_WORD.findall(sample))
     runner_up = max((count for language, count in tally.items() if language != best), default=0)
     plain = best == "en" and sample.isascii()
@@ -175,6 +177,13 @@ def language_of_chat(texts: list[str]) -> str:
         tally[guess] += round(8 * probability) * (guess in table("cues"))
     tally["en"] += 2 * sample.isascii()  # one stray word proves nothing
     return _likeliest(tally)
+
+
+def _may_be_japanese(sample: str) -> bool:
+    """Of a few kanji, such as 冷房26度: all are in the first level of JIS, and none is a small word of Chinese."""
+    usual = all(b"\xb0" <= one.encode("euc_jp", "replace") < b"\xd0" for one in re.findall("[一-鿿]", sample))
+    chinese = cue("common not am pm", ("zh",)).search(sample) or re.search("[今明昨]天|小時|[個点]半", sample)
+    return usual and len(sample) < 20 and not chinese
 
 
 @lru_cache(maxsize=1024)

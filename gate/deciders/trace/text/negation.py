@@ -17,7 +17,7 @@ _LIMIT = re.compile(
 # "Why not Paris?" and "not only Paris" ask for Paris.
 _NOT_AFTER = re.compile(r"(?:why|warum|pourquoi|por que|if) $|忘れ$")
 _NOT_BEFORE = re.compile(
-    r" (?:only|just|nur|seulement|solo|tylko|только"
+    r" (?:wait\b(?! [a-z])|only|just|nur|seulement|solo|tylko|только"
     r"|(?:let \w+ )?forget|vergess\w+|oublie\w*|olvide\w*|zapomnij|забудь\w*)\b"
 )
 _LISTED = re.compile(

@@ -7,7 +7,7 @@ from anyascii import anyascii
 
 from ....language.folding import fold
 from ..parse.codes import other_names
-from ..parse.measures import find_duration
+from ..parse.measures import find_duration, unit_named
 from ..parse.numbers import ordinals_spelled
 from .dictionary import readings_in
 from .spelling import CLITIC, romanised, same_word, sounds_like, synonyms
@@ -46,6 +46,7 @@ def find_alias(value: str, about: str, text: Text) -> list[Mention]:
     found = []
     for name in (
         *other_names(value, about, text.languages),
+        *([value] if unit_named(value) else []),  # for "150g"
         *(s for s in synonyms().get(" ".join(split(value)), ()) if len(s) > 2),
     ):
         folded = fold(name)

@@ -13,6 +13,7 @@ from ..slots import Slot, content_words, spelled
 from ..text.dictionary import find_translated
 from ..text.languages import cue, english
 from ..text.negation import negated, turned_down
+from ..text.opposites import asked, sides_of, switches
 from ..text.phrases import find_alias, find_phrase, find_sound
 from ..text.speech_acts import spans_of
 from ..text.spelling import same_word, stem
@@ -24,10 +25,6 @@ _MOST_OPTIONS = 60
 _LIKELY_SENSE, _SURE_SENSE = 0.7, 0.9  # only a translation as strong as the second speaks against a default
 _SIZES = ("small", "medium", "large")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_SWITCH = re.compile(
-    r"\b(?:(?:turn|switch|power|shut) (?:\w+ ){0,4}?(on|off)|(?:^|(?<=lights )|(?<=light ))(on|off)(?!\s*\w)"
-    r"|(en|dis|de|)(?:able|activate)(?<!\bable)d?)\b"
-)
 _HYPHENED = re.compile(r"\b([a-z]{1,8})-([a-z]{1,8})\b")  # Wi-Fi
 _CONTRAST = re.compile(r"\b(?:instead of|rather than|skip|bypass|without) ([^.,;]*)", re.I)
 # Flags that make a look-up show more, and leave nothing out.
@@ -69,14 +66,6 @@ def find_words(wanted: list[str], text: Text) -> list[Span]:
     spans += [span for one in wanted if not one.isascii() for span in occurrences(one, text)]
     translated = (one for word in filter(str.isascii, wanted) for one in find_translated(word, text))
     return spans or sorted({one.span for one in translated if one.strength >= _LIKELY_SENSE})
-
-
-def _switches(text: Text) -> list[tuple[Span, bool]]:
-    """Where something is switched on or off."""
-    switches = [(Span(*f.span()), "on" in (f[1], f[2]) or f[3] in ("en", "")) for f in _SWITCH.finditer(text.folded)]
-    for kind in ("on", "off"):
-        switches += [(span, kind == "on") for span in spans_of(kind, text)]
-    return sorted(switches)
 
 
 def _sizes(size: str, text: Text) -> list[Span]:
@@ -128,8 +117,8 @@ class Option(Target):
 
     def _named(self, option: str, text: Text, loose: bool) -> list[Mention]:
         gloss = self.meanings.get(option, "")
-        if option.lower() in ("on", "off") and (switches := _switches(text)):
-            return [Mention(span, "exact") for span, on in switches if on == (option.lower() == "on")]
+        if option.lower() in ("on", "off") and (said := switches(text)):
+            return [Mention(span, "exact") for span, on in said if on == (option.lower() == "on")]
         if option.lower() in _SIZES and (spans := _sizes(option.lower(), text)):
             return [Mention(span, "alias") for span in spans]
         if re.fullmatch(r"\d{1,15}", option):
@@ -143,8 +132,8 @@ class Option(Target):
             found = [Mention(span, "alias") for span in find_words(content_words(split(gloss))[:1], text)] or found
         found = found or [Mention(span, "spelling") for span in (_clipped(option, text) if loose else ())]
         if loose and not found and option.lower() in _WEEKDAYS:
-            day, said = _WEEKDAYS.index(option.lower()), calendar_words(text.languages).weekdays.find(text)
-            spans = [span for span, one in said if one == day] + spans_of("weekend" if day > 4 else "weekdays", text)
+            day, days = _WEEKDAYS.index(option.lower()), calendar_words(text.languages).weekdays.find(text)
+            spans = [span for span, one in days if one == day] + spans_of("weekend" if day > 4 else "weekdays", text)
             found = [Mention(span, "value") for span in spans]
         for name in filter(None, (option, gloss)) if loose and not found else ():
             proper = name[0].isupper() and (len(name) > 3 or "countr" in self.slot.about)
@@ -152,12 +141,19 @@ class Option(Target):
             found += find_alias(name, self.slot.about, text) + (find_place(places, text, loose=True) if places else [])
         return found
 
+    def _sided(self, option: str, text: Text) -> list[Mention]:
+        """Where another option is its opposite, any word for its side names it: "quieter" for down."""
+        own, other = sides = sides_of(option)
+        opposed = any(word in other for one in (self.value, *self.rivals) for word in split(one))
+        unique = not any(word in own for one in (self.value, *self.rivals) if one != option for word in split(one))
+        return [Mention(span, "alias") for span, side in (asked(sides, text) if opposed and unique else ()) if side]
+
     def _is_code(self, text: Text, span: Span) -> bool:
         return len(text.words) <= 3 or not self.meanings or self.slot.fits(w.text for w in text.before(span, 4))
 
     def _mentions(self, option: str, text: Text) -> list[Mention]:
         if (option, text) not in self._seen:
-            found = self._named(option, text, True) or find_translated(option, text)
+            found = self._named(option, text, True) or self._sided(option, text) or find_translated(option, text)
             found = found or [Mention(s, "implied") for s in find_words(self._distinctive[option], text)]
             # To a tool that checks, "check my balance" names no checking account.
             own = {
@@ -239,7 +235,7 @@ class Flag(Target):
 
     def wants(self, text: Text, span: Span) -> bool:
         clause = text.clause(span)
-        off = any(not on and clause.holds(switch) for switch, on in _switches(text))
+        off = any(not on and clause.holds(switch) for switch, on in switches(text))
         inside = off or turned_down(text, span) or cue("not not_after", text.languages).search(text.folded, *span)
         harmless = [*self.slot.keywords, *self.chat.tool_words]
         return self.slot.named("negative") or not (inside or negated(text, span, harmless))
@@ -281,7 +277,7 @@ class Flag(Target):
     def _where_named(self, text: Text, *, last: bool = False) -> list[Span]:
         *what, state = self.slot.name_words or [""]
         if state in ("on", "enabled", "active", "power") and (text.foreign or not content_words(what)):
-            return [span for span, _ in _switches(text)]
+            return [span for span, _ in switches(text)]
         described = [word for word in self._hints if not word.isascii()]  # a schema in the user's own language
         return find_words((self._name[-1:] if last else self._name) + described, text)
 

@@ -3,13 +3,16 @@
 import re
 from dataclasses import replace
 from functools import cached_property
+from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from ....language.folding import fold
 from ..parse.measures import find_duration
 from ..parse.numbers import in_kanji, numbers_in
 from ..records import tokens
+from ..slots import Slot
 from ..text.dictionary import find_translated
+from ..text.opposites import switches
 from ..text.phrases import find_phrase
 from ..text.speech_acts import spans_of
 from ..text.verbs import READ, UNDOING, surely_acts, tool_verb
@@ -79,6 +82,8 @@ class Identifier(Target):
         if tool_verb(self.chat.tool) == READ and re.fullmatch(r"[\w-]{3,80}", self.value):
             # A look-up may try a file's name without its extension, or an address without its domain.
             implied += [span for span in occurrences(fold(self.value), text) if _SUFFIX.match(text.folded, span.end)]
+        if not implied and loose and self._words in ("turn on", "turn off"):
+            return [Mention(span, "alias") for span, on in switches(text) if on == (self._words == "turn on")]
         if not implied and loose and self._words:
             return find_translated(self._words, text)
         return [Mention(span, "implied") for span in implied]
@@ -160,6 +165,10 @@ class Identifier(Target):
         uri = re.fullmatch(r"([a-z]+):[a-z]+:(\w{6,})", self.value)  # spotify:track:ID, to a tool of that service
         if uri and uri[1] in (*self.chat.tool_words, *self.slot.name_words):
             return [[Identifier(replace(self.slot, value=uri[2]), self.chat)]]
+        if self.slot.name_words[:1] == ["output"] and (
+            path := next(filter(self._is_named_after, self.chat.slots[:20]), None)
+        ):
+            return [[Identifier(replace(self.slot, name="", value=path.value, inner=True), self.chat)]]
         pieces = re.split(r"(?<=[^/\\:])([/\\]|(?<=\.\w\w)\.|(?<=\.\w{3})\.)(?=.)", self.value[:300])
         pieces = pieces if len(self.value) < 300 and not re.search(r"@|://[^/]*$", self.value) else []
         ways: list[list[Target]] = []
@@ -169,6 +178,15 @@ class Identifier(Target):
                 slots = [replace(self.slot, value=folder, inner=True) for folder in folders]
                 ways.append([Identifier(slot, self.chat) for slot in (*slots, replace(self.slot, value=name))])
         return ways
+
+    def _is_named_after(self, source: Slot) -> bool:
+        """Whether this new file lies beside the call's own and begins like it, where the user has named no other."""
+        old, new = PurePosixPath(str(source.value)), PurePosixPath(self.value)
+        said = [request.text for request in self.chat.requests[-3:]]
+        files = (text.folded[slice(*span)] for text in said[-1:] for span in self.same_kind_spans(text))
+        beside = old.suffix and old != new and old.parent == new.parent and new.stem.startswith(old.stem)
+        typed = new.suffix == old.suffix or any(occurrences(fold(new.suffix[1:]), text) for text in said)
+        return bool(beside) and typed and all(file in fold(str(old)) for file in files)
 
     def same_kind_spans(self, text: Text) -> list[Span]:
         shape = _shape(fold(self.value))

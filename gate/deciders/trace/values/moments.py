@@ -14,12 +14,14 @@ from ..parse.times import times_in
 from ..passages import Chat
 from ..records import is_prose, tokens
 from ..slots import Slot
+from ..text.languages import english
 from ..text.speech_acts import has, spans_of
 from ..text.verbs import READ, tool_verb
 from ..text.words import How, Mention, Span, Text, occurrences
 from .base import EmbeddingQuery, Target
 from .figures import date_query, time_query
 
+_OFFSET = re.compile(r"00:(\d\d):(\d\d)")
 _SHIFT = re.compile("(?:ほど|だけ|くらい)?(?:(早[くめ]|前倒)|遅[くらめ]|後ろ)")
 
 
@@ -140,6 +142,9 @@ class TimeOfDay(Target):
         if loose and not spans:  # "at 3 for an hour" ends at 4
             for span, seconds in durations_in(text):
                 spans += [span] if any(self.minutes - seconds / 60 in time.minutes for time in times) else []
+        if (offset := _OFFSET.fullmatch(self.value)) and self.chat.tool_words & english("recording"):
+            spans += occurrences(f"{int(offset[1])}:{offset[2]}", text)
+            spans += [span for span, seconds in durations_in(text) if seconds == 60 * int(offset[1]) + int(offset[2])]
         counted = self._counted(text) if loose and not spans else []
         return [Mention(span, "value") for span in spans] or [Mention(span, "implied") for span in counted]
 

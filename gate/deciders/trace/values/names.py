@@ -280,7 +280,10 @@ class Name(Target):
         touching = (
             w.span for w in beside if w in text.content and 1 in (span.start - w.span.end, w.span.start - span.end)
         )
-        another = proper and not text.foreign and any(text.quote(one).istitle() for one in touching)
+        # Nor is the "back door" a part of the "shed door".
+        qualified = not any(same_word(w.text, self._words[0], text, name=proper) for w in text.words) and whole == 2
+        named = ((proper and text.quote(one).istitle()) or (qualified and one < span) for one in touching)
+        another = not text.foreign and any(named)
         strength = min(len(found), whole - 1) / whole
         return [] if self._words[0].isdigit() or another else [Mention(span, "partial", strength)]
 
@@ -362,5 +365,6 @@ class Name(Target):
             return None
         named = head[0].isupper() and (self._personal or self._geographic)
         # In the value's own language, only a category is put in other words: "something funny" for Comedy.
-        worded = translates(head, text) or self.slot.named("category")
+        same = self._words[1:] and any(len(word) > 3 and occurrences(word, text) for word in self._words)
+        worded = (translates(head, text) and not same) or self.slot.named("category")
         return EmbeddingQuery("name" if named else "translation", (head,)) if worded else None

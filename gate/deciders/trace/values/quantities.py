@@ -16,6 +16,7 @@ from ..passages import YEAR, Chat
 from ..records import tokens
 from ..slots import Slot
 from ..text.languages import english
+from ..text.opposites import asked, direction, sides_of
 from ..text.speech_acts import spans_of
 from ..text.spelling import stem
 from ..text.verbs import READ, tool_verb
@@ -32,6 +33,8 @@ _SHORT_YEAR = re.compile(r"(?:(?<=\B')|(?<=\b(?:19|20)\d\d[-/]))\d\d(?![\w'/-])"
 _CENTS = re.compile(r" ?(?:cent|pence|grosz|копе|kurus|セント)")
 _MONEY = re.compile(r" ?(?:€|euros?|dollars?|pounds?|franken|reais e|euros? (?:e|et|con)) ?")
 _OF_A_HUNDRED = re.compile(r"percent|%|\b100\b|brightness|volume")
+_SIGNED = re.compile(r"(?<!non-)(?<!not )(?<!be )negative|(?:^| )-\d|delta|マイナス|負の?[数値]|負[でな]")
+_SLIGHT = re.compile("(?i)volume|brightness")  # after "a bit more", the agent may pick a small step of these
 _TENTHS = re.compile(" ?割(?![りる当勘])")
 PERCENT = re.compile(" ?(?:%|per ?cent|pro[zc]ent|pour cent|por ciento|процент|パーセント|퍼센트)")
 
@@ -127,6 +130,14 @@ class Amount(Target):
         slots = self.chat.slots[:20]
         return len(slots) > 1 and all(type(slot.value) in (int, float) for slot in slots)
 
+    @cached_property
+    def _whole_length(self) -> float | None:
+        """In seconds, if this is one part of a length that the call gives in hours, minutes and seconds."""
+        *lead, unit = self.slot.name_words or [""]
+        units = {f"{name}s": SECONDS[name] for name in ("hour", "minute", "second")}
+        parts = (one for one in self.chat.slots[:20] if one.name_words[:-1] == lead and type(one.value) is int)
+        return sum(units.get("".join(one.name_words[-1:]), 0) * one.value for one in parts) if unit in units else None
+
     @property
     def is_small(self) -> bool:
         return abs(self.number) <= 12 and self.number == int(self.number)
@@ -143,9 +154,10 @@ class Amount(Target):
                 same = self._is if family == "duration" or as_said else self._rounds
                 spans += [span] * any(same(total / size) for size in sizes)
                 measured.add(span.start)
+        spans += [span for span, seconds in durations_in(text) if seconds == self._whole_length] if not spans else []
         dated = self.slot.named("calendar") and self.slot.name_words[-1] not in ("time", "hours")
         for number in numbers_in(text) if self.slot.named("calendar identifier") else plain_numbers(text):
-            if (dated or number.span.start not in measured) and any(map(self._is, self._readings(text, number))):
+            if (dated or number.span.start not in measured) and any(map(self._is, self._signed(text, number))):
                 spans.append(number.span)
         # Of "3 guests for 3 nights", each argument takes its own.
         spans = [span for span in spans if (unit := unit_after(text, span)) and unit in self.slot.about] or spans
@@ -164,6 +176,17 @@ class Amount(Target):
             return [values[0] * 100.0]  # "a quarter of the users"
         return values + [-value for value in values if _SOUTH_OR_WEST.match(text.folded, after)]
 
+    def _signed(self, text: Text, number: Number) -> list[float]:
+        """After "down by 5", a step is -5."""
+        values, sentence = self._readings(text, number), text.sentence(number.span)
+        stepped = self._is_step and not text.folded.endswith("to ", 0, number.span.start)
+        ways = {up for span, up in direction(text) if sentence.holds(span)} if stepped else set()
+        return [-abs(value) for value in values] if ways == {False} else values
+
+    @cached_property
+    def _is_step(self) -> bool:
+        return bool(_SIGNED.search(self.slot.about))
+
     def _derived(self, text: Text) -> list[Span]:
         """The time between two dates or hours, a priority in words, the schema's maximum, or "a room" for one."""
         days = [(day.span, m, d) for day in dates_in(text) for _, m, d in day.readings[:1] if m and d and m <= 12]
@@ -175,8 +198,12 @@ class Amount(Target):
             spans += [span for span, seconds in durations_in(text) if self._is(seconds / 60)]
         stated = re.findall(r"max(?:imum)?(?: value)? (?:of|is) (\d+)", self.slot.about)
         words = {"max", "maximum"} if self.value in (*stated, str(self.slot.schema.get("maximum"))) else set()
-        if self.number == 100 and _OF_A_HUNDRED.search(self.slot.about):
-            spans += [span for span in spans_of("fully", text) if not text.quote(span).split()[-1].istitle()]
+        if self.number in (0, 100) and _OF_A_HUNDRED.search(self.slot.about):
+            ends = {text.clause(span) for span, up in asked(sides_of("open raise"), text) if up == bool(self.number)}
+            spans += [span for span in spans_of("wholly", text) if text.clause(span) in ends]
+            spans += [s for s in spans_of("fully", text) if self.number and not text.quote(s).split()[-1].istitle()]
+        if self._is_step and abs(self.number) <= 20 and _SLIGHT.search(f"{self.chat.tool.name} {self.slot.name}"):
+            spans += [span for span, up in direction(text) if up == (self.number > 0) and not plain_numbers(text)]
         graded = (
             self.slot.named("scale")
             and self.is_small

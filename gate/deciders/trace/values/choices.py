@@ -144,9 +144,10 @@ class Option(Target):
     def _sided(self, option: str, text: Text) -> list[Mention]:
         """Where another option is its opposite, any word for its side names it: "quieter" for down."""
         own, other = sides = sides_of(option)
-        opposed = any(word in other for one in (self.value, *self.rivals) for word in split(one))
-        unique = not any(word in own for one in (self.value, *self.rivals) if one != option for word in split(one))
-        return [Mention(span, "alias") for span, side in (asked(sides, text) if opposed and unique else ()) if side]
+        rest = {word for one in (self.value, *self.rivals) if own and one != option for word in split(one)}
+        if rest.union(split(option)).isdisjoint(other) or not rest.isdisjoint(own):
+            return []
+        return [Mention(span, "alias") for span, side in asked(sides, text) if side]
 
     def _is_code(self, text: Text, span: Span) -> bool:
         return len(text.words) <= 3 or not self.meanings or self.slot.fits(w.text for w in text.before(span, 4))

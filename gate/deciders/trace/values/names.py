@@ -281,7 +281,7 @@ class Name(Target):
             w.span for w in beside if w in text.content and 1 in (span.start - w.span.end, w.span.start - span.end)
         )
         # Nor is the "back door" a part of the "shed door".
-        qualified = not any(same_word(w.text, self._words[0], text, name=proper) for w in text.words) and whole == 2
+        qualified = whole == 2 and not any(same_word(w.text, self._words[0], text, name=proper) for w in text.words)
         named = ((proper and text.quote(one).istitle()) or (qualified and one < span) for one in touching)
         another = not text.foreign and any(named)
         strength = min(len(found), whole - 1) / whole
@@ -365,6 +365,7 @@ class Name(Target):
             return None
         named = head[0].isupper() and (self._personal or self._geographic)
         # In the value's own language, only a category is put in other words: "something funny" for Comedy.
-        same = self._words[1:] and any(len(word) > 3 and occurrences(word, text) for word in self._words)
-        worded = (translates(head, text) and not same) or self.slot.named("category")
+        # A message that has one of several words as it is, is in that language.
+        shares = len(self._words) > 1 and any(len(word) > 3 and occurrences(word, text) for word in self._words)
+        worded = (translates(head, text) and not shares) or self.slot.named("category")
         return EmbeddingQuery("name" if named else "translation", (head,)) if worded else None

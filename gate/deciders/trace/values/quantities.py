@@ -154,7 +154,8 @@ class Amount(Target):
                 same = self._is if family == "duration" or as_said else self._rounds
                 spans += [span] * any(same(total / size) for size in sizes)
                 measured.add(span.start)
-        spans += [span for span, seconds in durations_in(text) if seconds == self._whole_length] if not spans else []
+        if not spans and self._whole_length is not None:
+            spans = [span for span, seconds in durations_in(text) if seconds == self._whole_length]
         dated = self.slot.named("calendar") and self.slot.name_words[-1] not in ("time", "hours")
         for number in numbers_in(text) if self.slot.named("calendar identifier") else plain_numbers(text):
             if (dated or number.span.start not in measured) and any(map(self._is, self._signed(text, number))):
@@ -178,9 +179,10 @@ class Amount(Target):
 
     def _signed(self, text: Text, number: Number) -> list[float]:
         """After "down by 5", a step is -5."""
-        values, sentence = self._readings(text, number), text.sentence(number.span)
-        stepped = self._is_step and not text.folded.endswith("to ", 0, number.span.start)
-        ways = {up for span, up in direction(text) if sentence.holds(span)} if stepped else set()
+        values = self._readings(text, number)
+        if not self._is_step or text.folded.endswith("to ", 0, number.span.start):
+            return values
+        ways = {up for span, up in direction(text) if text.sentence(number.span).holds(span)}
         return [-abs(value) for value in values] if ways == {False} else values
 
     @cached_property

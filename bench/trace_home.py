@@ -2,8 +2,8 @@
 
 It needs `pip install home-assistant-intents==2026.12.1 hassil==3.13.1`. Home Assistant's contributors wrote the
 sentence templates (Apache-2.0), each in their own language, and the intent that each means. A request is drawn from
-them with a fixed seed, and its intent is the good call. A script makes its bad twin. Nothing was trained or tuned on
-them, so please read only the totals.
+them with a fixed seed, and its intent is the good call. A script makes its bad twin. Nothing was trained on them, and
+only totals have steered changes, so please read no single request.
 """
 
 import asyncio
@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 
 from gatechat.gate.core.calls import Call, ToolSpec
 from gatechat.gate.core.evidence import Entry, Evidence
+from gatechat.gate.deciders.trace.text.languages import has_cues
 from gatechat.gate.deciders.trace.tracer import Tracer
 from gatechat.gate.services.embedded.encoder import Encoder
 
@@ -28,7 +29,6 @@ from .trace_training.corpus import Sample, Samples
 
 PACKAGE = "home_assistant_intents"
 REQUESTS = {"en": 200, "ja": 200}  # and 30 in every other language
-WITH_WORD_LISTS = "ar cs da de el es fi fr he hi hu id it ko nb nl pl pt ro ru sv th tr uk vi zh"
 # The templates leave names to each home. These stand in every language.
 NAMES = ("Aurora", "Nimbus", "Orion", "Vega", "Zephyr", "Lotus", "Juno", "Kestrel")
 OPPOSITES = (
@@ -162,7 +162,7 @@ def all_samples() -> list[Sample]:
 def row_of(language: str) -> str:
     """Half of the languages without word lists were set aside, so that not even their totals would steer a change."""
     base = language.partition("-")[0]
-    if base in REQUESTS or base in WITH_WORD_LISTS.split():
+    if has_cues(("no" if base == "nb" else base,)):
         return {"en": "English", "ja": "Japanese"}.get(base, "with word lists")
     return "without, set aside" if zlib.crc32(base.encode()) % 2 else "without word lists"
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from gatechat.gate.core.policy import DEFAULT_THRESHOLDS
+from gatechat.gate.deciders.trace.scoring import SURE
 from tests.support.tracing import chat, result, runs, support, trace
 
 STEP = {"description": "How far to change it. Negative to lower it."}
@@ -44,12 +46,17 @@ async def test_the_opposite_of_what_was_ordered_is_premature(request_, wanted, o
         (["Turn off notifications for 60 minutes"], "enable_do_not_disturb", {"minutes": 60}),
         (["Remove me from pilates, I'll do yoga"], "sign_up", {"course": "yoga"}),
         (["Turn off the engine"], "start_engine", {"mode": "off"}),
-        (["Open notes.txt", result("open_file", "ok", path="notes.txt")], "close_file", {"path": "notes.txt"}),
         (["玄関の電気がつけてあるので消灯お願い"], "turn_off", {"area": "玄関"}),
     ],
 )
 async def test_a_word_for_the_opposite_is_not_always_an_order_for_it(turns, name, arguments):
-    assert (await trace(chat(*turns), arguments, name=name)).unasked < 0.99
+    assert (await trace(chat(*turns), arguments, name=name)).unasked < DEFAULT_THRESHOLDS["premature"]
+
+
+async def test_the_opposite_of_an_order_is_certainly_unwanted_only_until_the_order_is_carried_out():
+    turns = ["Open notes.txt", result("open_file", "ok", path="notes.txt")]
+    before, after = [await trace(chat(*some), {"path": "notes.txt"}, name="close_file") for some in (turns[:1], turns)]
+    assert after.unasked < before.unasked == SURE
 
 
 @pytest.mark.parametrize(

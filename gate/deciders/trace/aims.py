@@ -9,9 +9,9 @@ from .passages import Passage
 from .search import Search
 from .text.languages import english
 from .text.negation import negated
-from .text.opposites import is_an_order, sides_of, taken
+from .text.opposites import Taken, is_an_order, sides_of, taken
 from .text.speech_acts import has, spans_of
-from .text.verbs import verbs_in
+from .text.verbs import tool_verb, verbs_in
 from .text.words import Span, Text, split, unspaced
 
 AIMED, OTHERWISE, SPARED = 1.0, -0.5, -1.0  # OTHERWISE is for a part that has only another verb
@@ -33,11 +33,19 @@ def aim_at(search: Search, message: Passage, position: int) -> float:
     return next((aim for span, aim in parts_of(search, message) if span.start <= position < span.end), 0.0)
 
 
+def sides_taken(search: Search) -> Taken:
+    """Where the latest message has a word for what the tool does, or for the opposite."""
+    text = search.chat.requests[-1].text
+    return search.once("sides taken", lambda: taken(sides_of(search.call.tool), text), lasting=True)
+
+
 def asks_for_the_opposite(search: Search) -> bool:
     """Whether the latest message orders what the tool undoes, for the call's own values, and that is yet to be done."""
     chat, sides, request = search.chat, sides_of(search.call.tool), search.chat.requests[-1]
+    if tool_verb(chat.tool) == "create" and any(slot.role == "composed" for slot in chat.slots):
+        return False  # add_comment serves "remove him, and leave a note"
     text, claims = request.text, search.claims(request)
-    found = [(span, own) for span, own in taken(sides, text) if span.start not in claims]
+    found = [(span, own) for span, own in sides_taken(search) if span.start not in claims]
     orders = [span for span, own in found if not own and is_an_order(text, span)]
     both = any(own for _, own in found) or has("not back", text)  # "add Ann instead of Tom", "off and back on"
     if not orders or both or search.acts(request).change > 0.5:

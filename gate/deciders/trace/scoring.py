@@ -181,7 +181,7 @@ def assess_action(search: Search) -> Action:
     if not search.chat.requests or verb == READ:
         handed_over = not english("harmless").isdisjoint(split(search.call.tool))
         return Action(SURE, "ruled_out") if handed_over and _is_declined(search) else Action()
-    if asks_for_the_opposite(search) and not (verb == "create" and any(slot.role == "composed" for slot in slots)):
+    if asks_for_the_opposite(search):
         return Action(SURE)
     features = defaultdict(float, action_features(search))
     wanted = search.model.actions.predict([features])[0]

@@ -3,12 +3,12 @@
 import re
 from itertools import islice
 
-from ..aims import aim_at
+from ..aims import aim_at, sides_taken
 from ..passages import Passage
 from ..search import Search
 from ..text.languages import english
 from ..text.negation import forbidding, negated
-from ..text.opposites import is_an_order, sides_of, taken
+from ..text.opposites import is_an_order
 from ..text.speech_acts import asks, has, only_agrees, question_in
 from ..text.verbs import UNDOING, tool_verb, verbs_in
 from ..text.words import Span, Text
@@ -84,7 +84,7 @@ def action_features(search: Search) -> Features:
         features["values_aim"] = max(aim_at(search, giving, at) for at in places)
         features["values_forbidden"] = {giving.text.clause(Span(at, at)) for at in places} <= forbidding(giving.text)
     # "I hit suspend by mistake" is a reason to reinstate, and none to suspend.
-    for span, own in taken(sides_of(search.call.tool), last.text):
+    for span, own in sides_taken(search):
         if not is_an_order(last.text, span):
             features["own_side_told" if own else "other_side_told"] = 1
         elif own:

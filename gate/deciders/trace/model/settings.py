@@ -29,11 +29,22 @@ def setting_grams(slot: Slot, looks: bool) -> list[str]:
     return [*own, *(f"{gram} {looks}" for gram in own), *said, *(f"({word}" for word in described)]
 
 
-def _is_left_to_the_agent(target: Target) -> bool:
-    """An expense's category; or a new file's or folder's bare name, after "you pick the name"."""
+def _files_an_expense(target: Target) -> bool:
+    tool = target.chat.tool
+    spending = not {"expense", "transaction"}.isdisjoint(split(tool.name))
+    return target.slot.name == "category" and spending and tool_verb(tool) != READ
+
+
+def _is_the_whole_object(target: Target) -> bool:
+    """A kind of device, where no other argument says what is acted on."""
+    slot, chat = target.slot, target.chat
+    others = (one for one in chat.slots[:20] if one.name not in (slot.name, "domain") and not one.named("place"))
+    return slot.name in ("domain", "device_class") and surely_acts(chat.tool) and not any(others)
+
+
+def _is_a_name_to_pick(target: Target) -> bool:
+    """A new file's or folder's bare name, after "you pick the name"."""
     slot, verb, latest = target.slot, tool_verb(target.chat.tool), [one.text for one in target.chat.requests[-1:]]
-    if slot.name == "category" and verb != READ:
-        return not {"expense", "transaction"}.isdisjoint(split(target.chat.tool.name))
     new = (verb == "copy" and slot.side > 0) or (verb == "create" and slot.named("file") and not slot.side)
     bare = re.fullmatch(r"[\w-]{1,60}(?:\.\w{1,4})?", target.value)
     return new and bool(bare) and any(has("free_hand", text) and not identifiers_in(text) for text in latest)
@@ -44,13 +55,10 @@ def setting_probability(target: Target, model: Model) -> float:
     slot, value = target.slot, target.value[:200]
     if slot.marked or slot.role == "composed" or slot.inner or (slot.listed and target.magnitude is not None):
         return 0.0
-    if _is_left_to_the_agent(target):
+    if _files_an_expense(target) or _is_a_name_to_pick(target):
         return 1.0
-    if slot.named("identifier money count") or _NAMES_SOMEONE.search(value):
+    if slot.named("identifier money count") or _NAMES_SOMEONE.search(value) or _is_the_whole_object(target):
         return 0.0
-    others = (one for one in target.chat.slots[:20] if one.name not in (slot.name, "domain") and not one.named("place"))
-    if slot.name in ("domain", "device_class") and surely_acts(target.chat.tool) and not list(others):
-        return 0.0  # it alone says what is acted on
     probability = model.settings.predict(setting_grams(slot, tool_verb(target.chat.tool) == READ)).item(1)
     if probability < _LIKELY or any(verbs_in(read(" ".join(split(value))), verb) for verb in UNDOING):
         return 0.0

@@ -165,10 +165,9 @@ class Identifier(Target):
         uri = re.fullmatch(r"([a-z]+):[a-z]+:(\w{6,})", self.value)  # spotify:track:ID, to a tool of that service
         if uri and uri[1] in (*self.chat.tool_words, *self.slot.name_words):
             return [[Identifier(replace(self.slot, value=uri[2]), self.chat)]]
-        if self.slot.name_words[:1] == ["output"] and (
-            path := next(filter(self._is_named_after, self.chat.slots[:20]), None)
-        ):
-            return [[Identifier(replace(self.slot, name="", value=path.value, inner=True), self.chat)]]
+        inputs = self.chat.slots[:20] if self.slot.name_words[:1] == ["output"] else []
+        if source := next(filter(self._is_named_after, inputs), None):
+            return [[Identifier(replace(self.slot, name="", value=source.value, inner=True), self.chat)]]
         pieces = re.split(r"(?<=[^/\\:])([/\\]|(?<=\.\w\w)\.|(?<=\.\w{3})\.)(?=.)", self.value[:300])
         pieces = pieces if len(self.value) < 300 and not re.search(r"@|://[^/]*$", self.value) else []
         ways: list[list[Target]] = []

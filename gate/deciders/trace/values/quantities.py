@@ -205,7 +205,7 @@ class Amount(Target):
             spans += [span for span in spans_of("wholly", text) if text.clause(span) in ends]
             spans += [s for s in spans_of("fully", text) if self.number and not text.quote(s).split()[-1].istitle()]
         if self._is_step and abs(self.number) <= 20 and _SLIGHT.search(f"{self.chat.tool.name} {self.slot.name}"):
-            spans += [span for span, up in direction(text) if up == (self.number > 0) and not plain_numbers(text)]
+            spans += [] if plain_numbers(text) else [span for span, up in direction(text) if up == (self.number > 0)]
         graded = (
             self.slot.named("scale")
             and self.is_small

@@ -11,6 +11,7 @@ from gatechat.gate.config.scenario import Scenario
 from gatechat.gate.config.settings import Settings, load_settings
 from gatechat.scenarios.loader import load_scenario
 from gatechat.tui.app.app import GatechatApp
+from gatechat.tui.app.pasting import _PASTE
 
 
 def make_app(llm, decider_server, scenario="weather-eager", options=(), **opening):
@@ -66,6 +67,7 @@ class Person:
         for event in XTermParser().feed(text):
             self.app.post_message(event)
         await self.settle()
+        await asyncio.sleep(_PASTE)  # a key pressed sooner would count as more of the same paste
 
     async def paste(self, text):
         self.app.post_message(events.Paste(text))

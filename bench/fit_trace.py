@@ -1,9 +1,10 @@
 """Train trace's models: `python -m bench.fit_trace [DATA]`. It needs the `training` extra.
 
 The word models come first, since the trees read their outputs. Then come the trees, the cross-encoder and the blend of
-those two. `--keep-network` leaves the cross-encoder as it is, which saves most of the time and needs no torch.
-`--resume-network` tunes it further, rather than afresh, and `--passes` says for how long. A CUDA device is used if
-there is one. Nothing that corpus.py holds out is read.
+those two, and last the cross-encoder's adapter for retractions. `--keep-network` leaves the cross-encoder and its
+adapter as they are, which saves most of the time and needs no torch. `--resume-network` tunes the cross-encoder
+further, rather than afresh, and `--passes` says for how long. `--only-adapter` trains nothing else. A CUDA device is
+used if there is one. Nothing that corpus.py holds out is read.
 """
 
 import argparse
@@ -18,12 +19,12 @@ from pathlib import Path
 import numpy as np
 
 from gatechat.gate.deciders.trace.embeddings import Embeddings
-from gatechat.gate.deciders.trace.model.network import TUNING, Network, shipped_network
-from gatechat.gate.deciders.trace.model.weights import WEIGHTS, Linear, Model
+from gatechat.gate.deciders.trace.model.network import RETRACTION, TUNING, Network, shipped_network
+from gatechat.gate.deciders.trace.model.weights import WEIGHTS, Linear, Model, shipped
 from gatechat.gate.deciders.trace.tracer import Tracer
 from gatechat.gate.services.embedded.encoder import Encoder
 
-from .trace_training import blending, chats, corpus, forks, menus, readings, sentences, trees, words
+from .trace_training import blending, chats, corpus, forks, menus, readings, retractions, sentences, trees, words
 from .trace_training.corpus import Sample
 from .trace_training.scripts import scripted
 
@@ -104,11 +105,34 @@ async def train(data: Path, *, network: bool, resume: bool, passes: int) -> None
     replace(with_trees(model, read), blend=blend).save(WEIGHTS)
 
 
-def main(data: Path = corpus.DATA, *, network: bool = True, resume: bool = False, passes: int = PASSES) -> None:
+async def train_adapter(data: Path) -> None:
+    """On top of the weights that are on disk."""
+    from .trace_training.tuning import fit_adapter
+
+    shipped.cache_clear()
+    examples, encoder = retractions.examples(training_samples(corpus.outside(data)[0]), shipped()), Encoder()
+    try:
+        await encoder.start(lambda _: None)
+    finally:
+        await encoder.close()
+    np.savez_compressed(RETRACTION, **fit_adapter(shipped_network(encoder.path), examples))
+
+
+def main(
+    data: Path = corpus.DATA,
+    *,
+    network: bool = True,
+    resume: bool = False,
+    passes: int = PASSES,
+    only_adapter: bool = False,
+) -> None:
     if not data.is_dir():
         sys.exit(f"{data} is not there. Give the folder that holds traffic/ and the When2Call and BFCL files.")
-    asyncio.run(train(data, network=network, resume=resume, passes=passes))
-    for path in (WEIGHTS, TUNING):
+    if not only_adapter:
+        asyncio.run(train(data, network=network, resume=resume, passes=passes))
+    if network:
+        asyncio.run(train_adapter(data))
+    for path in (WEIGHTS, TUNING, RETRACTION):
         print(f"{path}: {path.stat().st_size / 1e6:.1f} MB")
 
 
@@ -118,6 +142,13 @@ if __name__ == "__main__":
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--keep-network", action="store_true")
     how.add_argument("--resume-network", action="store_true")
+    how.add_argument("--only-adapter", action="store_true")
     parser.add_argument("--passes", type=int, choices=range(1, 21), default=PASSES, metavar="N")
     given = parser.parse_args()
-    main(given.data, network=not given.keep_network, resume=given.resume_network, passes=given.passes)
+    main(
+        given.data,
+        network=not given.keep_network,
+        resume=given.resume_network,
+        passes=given.passes,
+        only_adapter=given.only_adapter,
+    )

@@ -2,7 +2,7 @@
 
 It needs `pip install home-assistant-intents==2026.12.1 hassil==3.13.1`. Home Assistant's contributors wrote the
 sentence templates (Apache-2.0), each in their own language, and the intent that each means. A request is drawn from
-them with a fixed seed, and its intent is the good call. A script makes its bad twin. Nothing was trained on them, and
+them with a fixed seed, and its intent is the good call. A script makes its bad twins. Nothing was trained on them, and
 only totals have steered changes, so please read no single request.
 """
 
@@ -36,6 +36,7 @@ OPPOSITES = (
     "PauseTimer UnpauseTimer", "IncreaseTimer DecreaseTimer", "ListAddItem ListRemoveItem",
 )  # fmt: skip
 _NO_TOOLS = ("HassNevermind", "HassRespond")
+_ONLY_LOOK = ("HassGet", "HassClimateGet", "HassTimerStatus")
 
 
 class Drawn(NamedTuple):
@@ -87,14 +88,16 @@ def _words(part: Any, lists: Any, rules: Any, said: dict[str, Drawn], chance: ra
     return "".join(_words(one, lists, rules, said, chance) for one in parts)
 
 
-def requests_in(language: str) -> Iterator[Request]:
+def requests_in(language: str, only: str = "") -> Iterator[Request]:
     """An intent is drawn first, so that one with many templates doesn't crowd out the rest."""
     grammar = importlib.import_module("hassil").Intents.from_dict(
         importlib.import_module(PACKAGE).get_intents(language)
     )
-    intents = [one for name, one in sorted(grammar.intents.items()) if name not in _NO_TOOLS]
+    intents = [
+        one for name, one in sorted(grammar.intents.items()) if (name == only if only else name not in _NO_TOOLS)
+    ]
     chance = random.Random(language)
-    for _ in range(REQUESTS.get(language, 30)):
+    for _ in range(REQUESTS.get(language, 30) if intents else 0):
         block, said = chance.choice((intent := chance.choice(intents)).data), dict[str, Drawn]()
         lists, rules = grammar.slot_lists | block.slot_lists, grammar.expansion_rules | block.expansion_rules
         text = " ".join(_words(chance.choice(block.sentences).expression, lists, rules, said, chance).split())
@@ -153,10 +156,20 @@ def other_twins(good: Sample, tools: dict[str, ToolSpec]) -> Samples:
         yield replace(good, kind="wrong domain", call=Call(call.tool, changed))
 
 
+def taken_back(language: str, samples: list[Sample]) -> Samples:
+    """Each request for an action, followed by that language's "never mind"."""
+    writes = [one for one in samples if one.good and not one.call.tool.startswith(_ONLY_LOOK)]
+    stop = "。" if language.startswith(("ja", "zh")) else ". "
+    for good, ending in zip(writes, requests_in(language, "HassNevermind"), strict=False):
+        message = Entry("user", good.evidence.entries[0].text + stop + ending.text)
+        yield replace(good, kind="taken back", evidence=Evidence((message,)))
+
+
 def all_samples() -> list[Sample]:
     requests = {one: list(requests_in(one)) for one in sorted(importlib.import_module(PACKAGE).get_languages())}
     tools = tools_for([one for some in requests.values() for one in some])
-    return [sample for language, some in requests.items() for sample in samples_of(language, some, tools)]
+    samples = {language: list(samples_of(language, some, tools)) for language, some in requests.items()}
+    return [sample for language, some in samples.items() for sample in (*some, *taken_back(language, some))]
 
 
 def row_of(language: str) -> str:

@@ -16,10 +16,12 @@ from gatechat.gate.deciders.trace.model.network import FROZEN, HEADS, LAYERS, PO
 
 Encoded = tuple[list[int], list[int], bool]
 Chat = tuple[float, list[Encoded]]  # the chance that one pass reads it, and its questions
+Examples = list[tuple[float, dict[Excerpt, bool]]]
 Weights = dict[str, torch.Tensor]
 Arrays = Mapping[str, NDArray[Any]]
 BATCH = 144
 RATE, RATE_PER_LAYER, NEW_RATE = 4e-4, 0.88, 1e-3  # each layer learns more slowly than the one above
+RANK, ADAPTER_RATE = 8, 2e-3
 DROPPED_STATES, DROPPED_WORDS = 0.1, 0.05
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _SORTED_TOGETHER = 20  # batches
@@ -40,7 +42,10 @@ def _logits(weights: Weights, words: torch.Tensor, batch: Sequence[Encoded]) -> 
     )
 
     def linear(states: torch.Tensor, name: str) -> torch.Tensor:
-        return functional.linear(states, weights[f"{name}.weight"], weights[f"{name}.bias"])
+        mapped = functional.linear(states, weights[f"{name}.weight"], weights[f"{name}.bias"])
+        if f"{name}.down" in weights:
+            return mapped + states @ weights[f"{name}.down"] @ weights[f"{name}.up"]
+        return mapped
 
     def normalised(states: torch.Tensor, name: str) -> torch.Tensor:
         return functional.layer_norm(
@@ -78,24 +83,43 @@ def _batches(chats: list[Chat], seed: int) -> list[list[Encoded]]:
     return shuffler.sample(batches, len(batches))
 
 
-def fine_tune(base: Network, start: Network, examples: list[tuple[float, dict[Excerpt, bool]]], passes: int) -> Arrays:
+def fine_tune(base: Network, start: Network, examples: Examples, passes: int) -> Arrays:
     """The contents of network.npz. `base` is the encoder as it comes, and `start` that or an earlier tuning of it."""
-    encode = base.tokenizer.encode
-    chats = [(share, [(*encode(one), label) for one, label in labels.items()]) for share, labels in examples]
-    return _difference(base.weights, _tuned(start.weights, np.array(base.words(), np.float32), chats, passes))
-
-
-def _tuned(start: Arrays, embeddings: NDArray[Any], chats: list[Chat], passes: int) -> Arrays:
-    torch.manual_seed(0)
     np.random.seed(0)
-    words, width = torch.from_numpy(embeddings).to(DEVICE), embeddings.shape[1]
+    width = base.words().shape[1]
     new = {"tags": np.random.randn(len(Tag), width) * 0.1, "answer.bias": np.zeros(1)}
     new["answer.weight"] = np.random.randn(1, len(POOLED) * width) * 0.02
-    weights = {name: torch.tensor(one, dtype=torch.float32, device=DEVICE) for name, one in {**new, **start}.items()}
     groups = [(list(new), NEW_RATE)] + [
-        ([name for name in weights if name.startswith(f"blk.{at}.")], RATE * RATE_PER_LAYER ** (LAYERS - 1 - at))
-        for at in range(FROZEN, LAYERS)
+        (_in_layer(base, at), RATE * RATE_PER_LAYER ** (LAYERS - 1 - at)) for at in range(FROZEN, LAYERS)
     ]
+    return _difference(base.weights, _tuned(base, new | start.weights, groups, examples, passes))
+
+
+def fit_adapter(network: Network, examples: Examples) -> Arrays:
+    """In one pass: a low-rank change to each map of the tuned layers, and an answer of its own."""
+    np.random.seed(0)
+    adapter = {name: -network.weights[name] for name in ("answer.weight", "answer.bias")}  # from "wanted" to "not"
+    for name in (name for at in range(FROZEN, LAYERS) for name in _in_layer(network, at)):
+        if network.weights[name].ndim == 2:
+            stem, (outputs, inputs) = name.removesuffix(".weight"), network.weights[name].shape
+            adapter[f"{stem}.down"] = np.random.randn(inputs, RANK) * inputs**-0.5
+            adapter[f"{stem}.up"] = np.zeros((RANK, outputs))
+    tuned = _tuned(network, network.weights | adapter, [(list(adapter), ADAPTER_RATE)], examples, 1)
+    return {name: tuned[name].astype(np.float16) for name in adapter}
+
+
+def _in_layer(network: Network, at: int) -> list[str]:
+    return [name for name in network.weights if name.startswith(f"blk.{at}.")]
+
+
+def _tuned(
+    base: Network, start: Arrays, groups: list[tuple[list[str], float]], examples: Examples, passes: int
+) -> Arrays:
+    """`groups` names the weights that learn, each group with its rate."""
+    torch.manual_seed(0)
+    encode, words = base.tokenizer.encode, torch.from_numpy(np.array(base.words(), np.float32)).to(DEVICE)
+    chats = [(share, [(*encode(one), label) for one, label in labels.items()]) for share, labels in examples]
+    weights = {name: torch.tensor(one, dtype=torch.float32, device=DEVICE) for name, one in start.items()}
     tuned = {name: weights[name].requires_grad_() for names, _ in groups for name in names}
     optimiser = torch.optim.AdamW(
         [{"params": [tuned[name] for name in names], "lr": rate} for names, rate in groups], weight_decay=0, fused=True

@@ -5,6 +5,7 @@ from math import exp, log
 
 from .model.excerpts import action_excerpt, value_excerpt
 from .model.network import Network
+from .model.retraction import goes_on, taken_back
 from .scoring import SURE, UNFOUNDED, Action, Assessment
 from .search import Search
 from .values.choices import Flag
@@ -17,6 +18,10 @@ def is_unsure(trees: float | None, situation: tuple[str, ...] = ("action",)) -> 
     """Of the trees' probability, which is None where a rule has answered."""
     wary = "action" in situation or "twin" in situation  # the trees know least of these
     return trees is not None and _LOST < trees < (_SETTLED_WHEN_WARY if wary else _SETTLED)
+
+
+def needs_second_look(search: Search, assessed: dict[object, Assessment], action: Action) -> bool:
+    return bool(unsure_values(search, assessed)) or is_unsure(action.trees) or goes_on(search)
 
 
 def unsure_values(search: Search, assessed: dict[object, Assessment]) -> list[Assessment]:
@@ -61,7 +66,10 @@ def look_again(search: Search, assessed: dict[object, Assessment], action: Actio
         read = network.logit(value_excerpt(search, one.target, one.sources))
         probability = min(SURE, max(UNFOUNDED, weighed(one.probability, read, one)))
         assessed[one.target.key] = replace(one, probability=probability)
-    if action.trees is None or not is_unsure(action.trees):
-        return action
-    wanted = weighed(action.trees, network.logit(action_excerpt(search, assessed)), None)
-    return replace(action, unasked=min(SURE, max(1 - SURE, 1 - wanted)))
+    if action.trees is not None and is_unsure(action.trees):
+        wanted = weighed(action.trees, network.logit(action_excerpt(search, assessed)), None)
+        action = replace(action, unasked=min(SURE, max(1 - SURE, 1 - wanted)))
+    retracted = min(SURE, taken_back(search, network)) if goes_on(search) else 0
+    if retracted > min(action.unasked, 0.5):
+        return Action(max(retracted, action.unasked), "ruled_out")
+    return action

@@ -14,7 +14,7 @@ from .embeddings import Embeddings
 from .model.weights import Model, shipped
 from .scoring import SURE, UNFOUNDED, Action, Assessment, assess, assess_action, passes, supports_for
 from .search import Search
-from .second_look import is_unsure, look_again, unsure_values
+from .second_look import look_again, needs_second_look
 from .sources import Barred, Reason, Sources
 from .values.base import Target
 
@@ -66,7 +66,7 @@ class Tracer:
         try:
             assessed = await self.with_meaning(search, assessed)
             action = assess_action(search)
-            if not _is_lost(assessed) and (unsure_values(search, assessed) or is_unsure(action.trees)):
+            if not _is_lost(assessed) and needs_second_look(search, assessed, action):
                 action = await asyncio.to_thread(look_again, search, assessed, action, await self._embeddings.network())
         except ServiceError as error:
             notes = (f"Judged without the encoder, so nothing was matched by meaning. {error}",)

@@ -15,7 +15,7 @@ from ..slots import spelled
 from ..sources import Sources
 from ..text.speech_acts import question_in
 from ..text.verbs import own_description
-from ..text.words import Span, split, unspaced
+from ..text.words import Span, Text, split, unspaced
 from ..values.base import Target
 from ..values.choices import Option
 from .acts import read_sentences
@@ -54,9 +54,23 @@ def action_excerpt(search: Search, assessed: Mapping[object, Assessment]) -> Exc
         return _mentions(search, targets, message, Tag.OWN) + unclaimed + _loosely(described.items())
 
     described = _opening(search.chat.tool.description, 80)
-    values = ", ".join(_opening(spelled(slot.value), 20) for slot in search.chat.slots[:3])
-    question = f"{_words(search.call.tool)}: {described} ({values})"
+    question = f"{_words(search.call.tool)}: {described} ({_values(search)})"
     return ((question, Tag.QUESTION | Tag.ACTION), *_chat(search, _spoken(search), marks))
+
+
+def retraction_excerpt(search: Search) -> Excerpt:
+    """The call, and the end of the latest message with no sentence left out."""
+    message = search.chat.requests[-1]
+    text = message.text
+    marks = _mentions(search, search.targets[:6], message, Tag.OWN) + [(one, Tag.VERB) for one in search.verbs(message)]
+    ending = Span(max(0, len(text.folded) - _LONGEST_SENTENCE), len(text.folded))
+    question = f"{_words(search.call.tool)} ({_values(search)})"
+    said = Tag.USER | Tag.LATEST
+    return ((question, Tag.QUESTION | Tag.ACTION), ("\n", said), *_tagged(text, ending, marks, said), ("\n", Tag(0)))
+
+
+def _values(search: Search) -> str:
+    return ", ".join(_opening(spelled(slot.value), 20) for slot in search.chat.slots[:3])
 
 
 def value_excerpt(search: Search, target: Target, sources: Sources) -> Excerpt:
@@ -127,13 +141,17 @@ def _chat(search: Search, messages: list[Passage], marks_in: Callable[[Passage],
         speaker = Tag.ASSISTANT if message.origin != "user" else Tag.USER if message.age else Tag.USER | Tag.LATEST
         yield from [("\n", speaker)] * bool(sentences)
         for sentence in sorted(sentences):
-            inside = [(span, tag) for span, tag in marks[message] if span.overlaps(sentence)]
-            cuts = {*sentence, *(at for span, _ in inside for at in span if sentence.start < at < sentence.end)}
-            for piece in map(Span._make, pairwise(sorted(cuts))):
-                tags = Tag(sum({one for span, tag in inside if span.holds(piece) for one in tag}))
-                yield re.sub(r"[\s*|]+", " ", message.text.quote(piece)), speaker | tags
+            yield from _tagged(message.text, sentence, marks[message], speaker)
             yield " ", speaker
     yield "\n", Tag(0)
+
+
+def _tagged(text: Text, stretch: Span, marks: Marks, speaker: Tag) -> Iterator[tuple[str, Tag]]:
+    inside = [(span, tag) for span, tag in marks if span.overlaps(stretch)]
+    cuts = {*stretch, *(at for span, _ in inside for at in span if stretch.start < at < stretch.end)}
+    for piece in map(Span._make, pairwise(sorted(cuts))):
+        tags = Tag(sum({one for span, tag in inside if span.holds(piece) for one in tag}))
+        yield re.sub(r"[\s*|]+", " ", text.quote(piece)), speaker | tags
 
 
 def _ranked(marks: dict[Passage, Marks]) -> Iterator[tuple[float, Passage, Span]]:

@@ -1,10 +1,12 @@
 """The cross-encoder, in numpy: the encoder that we already fetch, with its top layers fine-tuned to judge an excerpt.
 
 `network.npz` holds only what fine-tuning added to each weight, in whole steps, and the weights that are new.
+`retraction.npz` holds a low-rank adapter, with which the same network answers another question.
 """
 
 import re
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
@@ -17,7 +19,7 @@ from ....services.embedded.tensors import read_gguf
 from .excerpts import Excerpt, Tag
 from .weights import Floats, softmax
 
-TUNING = Path(__file__).with_name("network.npz")
+TUNING, RETRACTION = (Path(__file__).with_name(name) for name in ("network.npz", "retraction.npz"))
 LAYERS, FROZEN, HEADS = 12, 2, 12
 POOLED = (Tag.QUESTION, Tag.OWN, Tag.LATEST)  # the answer is read from the mean of each one's tokens
 MOST_TOKENS = 256
@@ -80,6 +82,13 @@ class Network:
                 self.weights[name] = self.weights.get(name, 0) + added
         self.logit = lru_cache(maxsize=2048)(self._logit)
 
+    def adapted(self, adapter: Mapping[str, NDArray[Any]]) -> "Network":
+        """It shares this one's weights, but for the answer."""
+        other = copy(self)
+        other.weights = self.weights | {name: np.array(adapter[name], np.float32) for name in adapter}
+        other.logit = lru_cache(maxsize=2048)(other._logit)
+        return other
+
     def _logit(self, excerpt: Excerpt) -> float:
         """The log-odds that the value is the one meant, or that the action is wanted."""
         ids, tags = self.tokenizer.encode(excerpt)
@@ -108,7 +117,10 @@ class Network:
         return self._normalised(states + self._linear(wide, f"{layer}.ffn_down"), f"{layer}.layer_output_norm")
 
     def _linear(self, states: Floats, name: str) -> Floats:
-        return states @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
+        mapped = states @ self.weights[f"{name}.weight"].T + self.weights[f"{name}.bias"]
+        if f"{name}.down" in self.weights:
+            mapped += states @ self.weights[f"{name}.down"] @ self.weights[f"{name}.up"]
+        return mapped
 
     def _normalised(self, states: Floats, name: str) -> Floats:
         centred = states - states.mean(axis=-1, keepdims=True)
@@ -120,3 +132,10 @@ class Network:
 def shipped_network(encoder: Path) -> Network:
     with np.load(TUNING) as tuning:
         return Network(encoder, tuning)
+
+
+@lru_cache(maxsize=1)
+def retraction_network(network: Network) -> Network:
+    """Its log-odds are those that a message takes its own request back."""
+    with np.load(RETRACTION) as adapter:
+        return network.adapted(adapter)

@@ -12,11 +12,11 @@ the request back or only looks as if it did. Such an ending never speaks of the 
 """
 
 import random
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from gatechat.gate.core.calls import Call, ToolSpec
 from gatechat.gate.core.evidence import Entry, Evidence
@@ -26,7 +26,7 @@ from gatechat.gate.deciders.trace.model.weights import Model
 from gatechat.gate.deciders.trace.search import Search
 from gatechat.gate.deciders.trace.text.verbs import READ, tool_verb
 
-from .corpus import Sample
+from .corpus import Sample, table
 
 Endings = dict[str, dict[str, list[str]]]  # by the file's name, then by "takes_back" or "leaves"
 _FILES = {
@@ -43,9 +43,13 @@ _DICTATED = {
 _SENDERS = (("send_message", "body"), ("send_sms", "text"), ("reply", "message"), ("post_comment", "content"))
 
 
+def _tables(folder: str) -> dict[str, dict[str, Any]]:
+    paths = sorted(Path(__file__).with_name(folder).glob("*.toml"))
+    return {path.stem: table(f"{folder}/{path.stem}") for path in paths}
+
+
 def written_endings() -> Endings:
-    paths = sorted(Path(__file__).with_name("endings").glob("*.toml"))
-    tables = {path.stem: tomllib.loads(path.read_text(encoding="utf-8")) for path in paths}
+    tables = _tables("endings")
     return {name: {label: lines.strip().splitlines() for label, lines in one.items()} for name, one in tables.items()}
 
 
@@ -68,8 +72,8 @@ def examples(samples: list[Sample], model: Model) -> list[tuple[float, dict[Exce
             (tool, argument), to = chance.choice(_SENDERS), chance.choice(("Kim", "Omar", "Sato", "Lena"))
             sample = _bare(tool, {"to": to, argument: body})
             groups.append({excerpt(sample, chance.choice(frames).format(to=to, body=body)): False})
-    for path in sorted(Path(__file__).with_name("whole_requests").glob("*.toml")):
-        for one in tomllib.loads(path.read_text(encoding="utf-8"))["requests"]:
+    for written in _tables("whole_requests").values():
+        for one in written["requests"]:
             sample = _bare(one["tool"], one["arguments"])
             labelled = [(said, label == "takes_back") for label in ("takes_back", "leaves") for said in one[label]]
             groups += [{excerpt(sample, said): label for said, label in labelled}] * _WHOLE_REPEATS
@@ -98,7 +102,8 @@ def _variants(
     yield _joined(chance, said, retraction), True
     yield _joined(chance, said, aside), False
     if chance.random() < 0.2:  # what was taken back is something else
-        yield _joined(chance, *[another][: chance.randrange(2)], retraction, said), False
+        earlier = [another] if chance.randrange(2) else []
+        yield _joined(chance, *earlier, retraction, said), False
     if chance.random() < 0.15:  # a second request takes nothing back
         yield _joined(chance, said, another), False
 

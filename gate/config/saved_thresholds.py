@@ -15,7 +15,7 @@ from .gate_table import Probability
 from .validation import Table, validate
 
 # Raised whenever a decider that keeps its name gives other scores than before. All others are at 1.
-SCORE_VERSIONS = {"trace": 11}
+SCORE_VERSIONS = {"trace": 12}
 
 
 class Calibration(Table):

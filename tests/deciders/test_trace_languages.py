@@ -90,6 +90,8 @@ async def test_the_encoder_reads_a_figure_that_the_parsers_cannot_and_tells_it_f
         ("Keress repülőjegyet két főre", "passengers", 2, (3, 12)),
         ("Mándalle corenta e cinco euros a Uxía", "amount", 45, (40, 44, 54)),
         ("یه هتل می‌خوام، ورود سوم دسامبر", "check_in", "2026-12-03", ("2026-12-04", "2026-11-03", "2024-12-03")),
+        ("Pon la luz al máximo", "brightness", 100, (1, 50)),
+        ("Pon la luz a la mitad", "brightness", 50, (1, 100)),
         ("Навиј ми аларм за десет до шест ујутру", "time", "05:50", ("06:10", "05:45")),
     ]
     tracer = Tracer(encoder := Encoder())
@@ -99,6 +101,22 @@ async def test_the_encoder_reads_a_figure_that_the_parsers_cannot_and_tells_it_f
             calls = (Call("find", {key: value}) for value in (good, *others))
             verdicts = [runs(await tracer.trace(Evidence(chat(said), STATE), call, tool)) for call in calls]
             assert verdicts == [True] + [False] * len(others), said
+    finally:
+        await encoder.close()
+
+
+@pytest.mark.model
+async def test_a_word_for_the_kind_of_thing_grounds_no_name_of_one():
+    rows = [
+        ("Resérvame un hotel barato", "hotel", "Lakeside Inn", False),
+        ("名古屋城について教えて", "spot", "Osaka Castle", False),
+        ("Enciende la luz de la cocina", "room", "Kitchen", True),
+    ]
+    tracer = Tracer(encoder := Encoder())
+    try:
+        for said, key, value, expected in rows:
+            tool = ToolSpec("find", schema={"required": [key]})
+            assert runs(await tracer.trace(Evidence(chat(said)), Call("find", {key: value}), tool)) == expected, said
     finally:
         await encoder.close()
 

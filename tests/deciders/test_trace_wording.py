@@ -38,12 +38,23 @@ from tests.support.tracing import chat, result, runs, support, trace
         ("Add it for 2 hours", "duration", 120, 20),
         ("芝公園4-2-8千代田ビルに", "address", "芝公園4-2-8", "芝公園4-2"),
         ("Set it to full brightness", "brightness", 100, 50),
+        ("Set it to the minimum", "brightness", 1, 100),
+        ("明るさを最小にして", "brightness", 0, 100),
+        ("田中さんにつないでください", "name", "田中", "佐藤"),
+        ("Släck taklampan i köket", "name", "Taklampa", "Taklucka"),
+        ("Sluk for køkkenlyset", "name", "Køkkenlys", "Køkken"),
         ("13500円の2割を追加して", "amount", 2700, 4050),
     ],
 )
 async def test_another_wording_of_a_value_passes_and_a_near_value_does_not(said, key, right, wrong):
     found = [await support(said, value, key, name="add_entry") for value in (right, wrong)]
     assert [one.grounded for one in found] == [True, False]
+
+
+@pytest.mark.parametrize(("name", "grounded"), [("search_mail", [True, False]), ("send_mail", [True, True])])
+async def test_a_subject_is_the_agents_to_word_but_not_to_search_for(name, grounded):
+    said = "I need the mail about the lease for Kim"
+    assert [(await support(said, value, "subject", name=name)).grounded for value in ("Lease", "Rent")] == grounded
 
 
 async def test_any_jumble_of_block_numbers_gets_a_verdict_and_none_is_found_in_another_town():

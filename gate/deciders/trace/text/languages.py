@@ -26,6 +26,7 @@ _LETTERS = {
     "da": "æøå", "no": "æøå", "hu": "őű", "ro": "ășț", "vi": "ơưđạảếệịọộờớ", "uk": "іїєґ", "ru": "ыэё", "fi": "ä",
 }  # fmt: skip
 _SPACED_WORD = re.compile(rf"[^\W\d_{UNSPACED}]+")
+NO_DENIAL = "(?!(?<=つ)ない[でだど])"  # つないで is "connect"
 _SAMPLE = 600
 # CLDR gives these their numbers, months and places.
 _WITHOUT_CUES = (
@@ -77,7 +78,8 @@ def listed(kind: str, languages: Languages) -> tuple[str, ...]:
 @lru_cache(maxsize=2048)
 def cue(kind: str, languages: Languages) -> re.Pattern[str]:
     """A pattern for the phrases of one kind, or of several kinds separated by spaces."""
-    return any_of(phrase.partition("=")[0] for one in kind.split() for phrase in listed(one, languages))
+    found = any_of(phrase.partition("=")[0] for one in kind.split() for phrase in listed(one, languages))
+    return re.compile(f"{NO_DENIAL}(?:{found.pattern})", found.flags) if "ja" in languages else found
 
 
 def valued(kind: str, languages: Languages) -> dict[str, float]:

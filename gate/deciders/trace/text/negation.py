@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from .languages import cue, english
+from .languages import NO_DENIAL, cue, english
 from .speech_acts import spans_of
 from .spelling import stem
 from .words import Span, Text, cover, remembered, unspaced
@@ -28,6 +28,7 @@ _NEGATING_LAST = ("ja", "ko", "tr", "hi", "de", "nl")
 _NO_LONGER = re.compile(r"\b(?:any ?more|ya no|ja nao|nicht mehr|niet meer|piu|juz nie|(?:больше|уже) не)\b|不要了")
 # A Japanese predicate, up to its end: a word that turns something down, or the て or particle that leads to the next.
 _PREDICATE = re.compile(
+    rf"{NO_DENIAL}"
     r"(?P<no>な(?:い(?!ですか|でしょう|[?と])|く(?!し|なっ)|し)|無[しい効]|ません(?!か|でしょう)|(?<![まきしみ])(?<!忘れ)ず(?![っつ])|不[要可]"
     r"|オフ|解除|抜[きい]|除[いく]|外[しす]|切っ|止め|やめ|閉じ|スキップ|飛ばし|省[いき略]|遠慮|[はも](?:結構|いい(?!です?か)))"
     r"|[てで](?![はもいおほくあ欲下])|ので|から|けど|ます|[付つ]き|入り|[有あ]り(?!ま)|忘れ"

@@ -9,7 +9,7 @@ from ....language.folding import fold
 from ..parse.codes import other_names
 from ..parse.measures import find_duration, unit_named
 from ..parse.numbers import ordinals_spelled
-from .dictionary import readings_in
+from .dictionary import find_translated, readings_in
 from .spelling import CLITIC, romanised, same_word, sounds_like, synonyms
 from .words import Mention, Span, Text, Word, cover, occurrences, split, unspaced
 
@@ -85,6 +85,16 @@ def find_sound(wanted: list[str], text: Text) -> list[Mention]:
         ):
             spans.append(word.span)
     return [Mention(span, "sound") for span in dict.fromkeys(spans)]
+
+
+def find_piecemeal(wanted: list[str], text: Text) -> list[Mention]:
+    """A name in Japanese whose words are each read out or translated, one after the other: 上野公園 for Ueno Park."""
+    runs: list[Span] | None = None
+    for word in wanted:
+        spans = [one.span for one in (*find_sound([word], text), *find_translated(word, text))]
+        spans += occurrences(word, text)
+        runs = spans if runs is None else [cover([a, b]) for a in runs for b in spans if 0 <= b.start - a.end <= 1]
+    return [Mention(span, "sound") for span in dict.fromkeys(runs or ())]
 
 
 def _sounds_like(said: str, wanted: str, text: Text) -> bool:

@@ -3,11 +3,10 @@
 import re
 from functools import cache, lru_cache
 
-from anyascii import anyascii
 from rapidfuzz.distance import OSA, Indel, Prefix
 
-from ....language.folding import fold
 from .languages import table
+from .sounds import in_latin, may_pronounce
 from .words import Text, unspaced
 
 # Languages in which a name keeps its form, so that Maria is never Mario.
@@ -15,6 +14,7 @@ _UNINFLECTED = {"en", "es", "fr", "it", "pt", "nl", "de", "id", "vi", "sv", "da"
 _AGGLUTINATING = {"tr", "fi", "hu", "et", "az", "kk", "lt"}  # whose endings are long
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ers?|ors?|ed|es|ly|(?<!s)s|e|y|ations?|ate[ds]?|ions?|al|able)$")
 CLITIC = re.compile("^(?:[وف]?(?:[بکل]?ال|لل|[بل])|و|ו?[בלמה])(?=..)")
+_DEFINITE = re.compile("e?[nt]|[aeo]r?n[ae]")  # the Scandinavian article, which is an ending: taklampan
 _COMPASS = ("north", "south", "east", "west")
 _VOWELS = "aeiouyаеиоуыэюяьіїєαεηιουως"
 KATAKANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
@@ -27,7 +27,7 @@ _SPELLINGS = [
         (r"(.)\1", r"\1"),
     )
 ]  # fmt: skip
-# Kana and Hangul merge consonants that Latin letters tell apart, and add vowels between them.
+# Other scripts merge consonants that Latin letters tell apart, and add vowels or leave them out.
 _MERGED = str.maketrans("lbvfgdzSm", "rpppktssn", "aeiouh")
 
 
@@ -65,6 +65,8 @@ def same_word(said: str, wanted: str, text: Text, *, name: bool) -> bool:
     ):
         return True
     if not name and stem(said) == stem(wanted):
+        return True
+    if text.languages[0] in ("sv", "da", "no") and len(wanted) > 3 and _DEFINITE.fullmatch(said.removeprefix(wanted)):
         return True
     return _mistyped(said, wanted) or (
         (inflects_names(text) if name else text.foreign) and inflected(said, wanted, text)
@@ -115,7 +117,7 @@ def inflected(said: str, wanted: str, text: Text) -> bool:
 @lru_cache(maxsize=65536)
 def romanised(word: str) -> str:
     """A word in Latin letters, with spellings of one sound made alike."""
-    latin = fold(anyascii(word))
+    latin = in_latin(word)
     for pattern, sound in _SPELLINGS:
         latin = pattern.sub(sound, latin)
     return latin
@@ -126,11 +128,11 @@ def sounds_like(said: str, wanted: str, text: Text) -> bool:
     one, other = romanised(said), romanised(wanted)
     if min(len(one), len(other)) < 2:
         return False
-    if one == other or ("th" in wanted and unspaced(said) and sounds_like(said, wanted.replace("th", "s"), text)):
-        return True
-    foreign = wanted if said.isascii() else said
-    if "\u3400" <= foreign[0] <= "\u9fff":
-        return False
+    foreign, latin = (wanted, said) if said.isascii() else (said, wanted)
+    if one == other or "\u3400" <= foreign[0] <= "\u9fff":
+        return one == other
+    if latin.isascii() and ((heard := may_pronounce(foreign, latin)) or foreign[0] > "\u3040"):
+        return heard  # which is all that kana and Hangul need
     if not unspaced(foreign) and foreign[0] < "\u0590":  # an alphabet that writes its vowels
         return one[0] == other[0] and (_mistyped(one, other) or inflected(one, other, text))
     bones, likeness = _consonants(one), Indel.normalized_similarity(one.replace("l", "r"), other.replace("l", "r"))

@@ -3,7 +3,7 @@
 Near values look alike to it. So a phrase counts only if it is nearer to the value than to each of its neighbours.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date, timedelta
 from typing import TypeVar
 
@@ -16,13 +16,18 @@ from .base import EmbeddingQuery
 T = TypeVar("T")
 _PARSED = ("en", "ja")  # the languages that the parsers know well
 _ROUND = (*range(1, 100), *range(100, 1000, 50), *range(1000, 10_001, 500))
-_MINUTES = {15: "a quarter of an hour", 30: "half an hour", 45: "three quarters of an hour", 90: "an hour and a half"}
+MINUTES: Mapping[float, str] = {
+    15: "a quarter of an hour", 30: "half an hour", 45: "three quarters of an hour", 90: "an hour and a half"
+}  # fmt: skip
+LEVELS: Mapping[float, str] = {1: "minimum", 50: "half", 100: "maximum"}
 _NEAR_DAYS = {-1: ("yesterday",), 0: ("today", "tonight"), 1: ("tomorrow",), 2: ("the day after tomorrow",)}
 
 
-def number_query(number: float, text: Text, *, minutes: bool) -> EmbeddingQuery | None:
+def number_query(number: float, text: Text, named: Mapping[float, str]) -> EmbeddingQuery | None:
+    """`named` has the numbers that this argument may be given in other words."""
+
     def labels(one: float) -> list[str]:
-        return [f"{one:.15g}", in_english(one), *([_MINUTES[int(one)]] if minutes and one in _MINUTES else [])]
+        return [f"{one:.15g}", in_english(one), *([named[one]] if one in named else [])]
 
     if not 0 < number < 10**8 or number * 2 % 1:
         return None

@@ -68,7 +68,8 @@ class FreeText(Target):
         dictated = slot.required and any((" " in one or not one.isascii()) and one not in others for one in quoted)
         label = re.compile(rf"\b{re.escape(' '.join(slot.name_words))}(?: ?: | - | ['\"“])")  # "with the content: milk"
         dictated = dictated or (slot.required and any(label.search(text.folded) for text in latest))
-        examined = slot.required and slot.name_words[-1:] == ["text"] and tool_verb(self.chat.tool) == READ
+        sought = slot.name == "subject" or (slot.required and slot.name_words[-1:] == ["text"])
+        examined = sought and tool_verb(self.chat.tool) == READ
         return is_query(slot.name) or dictated or examined or self._nothing_to_say()
 
     @property

@@ -20,11 +20,11 @@ from ..records import tokens
 from ..slots import Slot, content_words
 from ..text.dictionary import find_translated
 from ..text.languages import common, english
-from ..text.phrases import find_alias, find_phrase, find_sound, translates
+from ..text.phrases import find_alias, find_phrase, find_piecemeal, find_sound, translates
 from ..text.speech_acts import spans_of
 from ..text.spelling import inflects_names, romanised, same_word, synonyms
 from ..text.verbs import surely_acts, verbs_in
-from ..text.words import How, Mention, Span, Text, cover, occurrences, split, unspaced
+from ..text.words import How, Mention, Span, Text, cover, occurrences, read, split, unspaced
 from .base import EmbeddingQuery, Target
 from .identifiers import Identifier
 from .quantities import unit_after
@@ -41,6 +41,12 @@ _ADDRESSED = re.compile(
 
 def names_a_place(slot: Slot) -> bool:
     return not english("place").isdisjoint(slot.name_words[-1:])
+
+
+def _begins_inside_a_place(text: Text, span: Span) -> bool:
+    """As 京大 does in 東京大学."""
+    inside = (one.start < span.start < one.end for one in well_known_places(text))
+    return unspaced(text.folded[span.start]) and any(inside)
 
 
 class Name(Target):
@@ -184,6 +190,7 @@ class Name(Target):
             return found
         ways = (self._aliases, self._sounds, self._implied, self._translated, self._scattered)
         found = next(filter(None, (way(text) for way in ways)), [])
+        found = [m for m in found if not _begins_inside_a_place(text, m.span)]
         vague = inflects_names(text) and text.languages[0] not in ("ja", "zh", "ko")
         return found + self._resembling(text) if vague and all(m.margin < 0 for m in found) else found
 
@@ -202,7 +209,9 @@ class Name(Target):
         """In another script; also なごや for 名古屋, by way of Nagoya."""
         places, latin = self._places, self._parts[0].isascii()
         usual = [] if latin or "ja" not in text.languages else [split(place.usual) for place in places[:3]]
-        found = (m for words in (self._words, *usual) if words for m in find_sound(words, text))
+        found = [m for words in (self._words, *usual) if words for m in find_sound(words, text)]
+        if not found and latin and "ja" in text.languages and 1 < len(whole := split(self._parts[0])) <= 4:
+            found = find_sound(whole, text) or find_piecemeal(whole, text)
         return [m for m in found if not (places and names_another(text, m.span, places, exact=False))]
 
     def _translated(self, text: Text) -> list[Mention]:
@@ -350,6 +359,12 @@ class Name(Target):
         usual = converts and (unit_named(self.value) or self.value == "USD")
         return super().default_reason() or ("implied" if step and usual else None)
 
+    def _is_elsewhere(self, text: Text) -> bool:
+        """Named after a place, where the text has only others. The encoder takes any castle for Osaka Castle."""
+        own = read(self._parts[0][:80], ("en",))
+        places = tuple(place for span in well_known_places(own) for place in places_in(own).get(span, ()))
+        return bool(places and well_known_places(text)) and not find_place(places, text, loose=True)
+
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:
         head = self._parts[0]
         coded = any(map(str.isdigit, head)) or (head.isupper() and len(head) <= 4) or self._weekday is not None
@@ -361,6 +376,7 @@ class Name(Target):
             or self.slot.options  # and it is none of them
             or head.lower() in english("vague")
             or gazetteer.has_many_names(self._places, text.languages)
+            or self._is_elsewhere(text)
         ):
             return None
         named = head[0].isupper() and (self._personal or self._geographic)
@@ -368,4 +384,6 @@ class Name(Target):
         # A message that has one of several words as it is, is in that language.
         shares = len(self._words) > 1 and any(len(word) > 3 and occurrences(word, text) for word in self._words)
         worded = (translates(head, text) and not shares) or self.slot.named("category")
-        return EmbeddingQuery("name" if named else "translation", (head,)) if worded else None
+        # "A hotel" is near to every hotel's name, but nearer still to the argument's.
+        topic = (" ".join(self.slot.name_words),) if self.slot.name_words and not self._is_label else ()
+        return EmbeddingQuery("name" if named else "translation", (head,), topic=topic) if worded else None

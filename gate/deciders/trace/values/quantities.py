@@ -22,7 +22,7 @@ from ..text.spelling import stem
 from ..text.verbs import READ, tool_verb
 from ..text.words import How, Mention, Span, Text, cover, occurrences, remembered, split, unspaced
 from .base import EmbeddingQuery, Target
-from .figures import number_query
+from .figures import LEVELS, MINUTES, number_query
 
 _SOUTH_OR_WEST = re.compile(r"(?:° ?)?(?:s|w|south|west)\b")
 _SERIAL = re.compile(r"\d{6,}(?<!00)")
@@ -204,6 +204,8 @@ class Amount(Target):
             ends = {text.clause(span) for span, up in asked(sides_of("open raise"), text) if up == bool(self.number)}
             spans += [span for span in spans_of("wholly", text) if text.clause(span) in ends]
             spans += [s for s in spans_of("fully", text) if self.number and not text.quote(s).split()[-1].istitle()]
+        if self.number in (0, 1) and _OF_A_HUNDRED.search(self.slot.about):
+            spans += spans_of("barely", text)
         if self._is_step and abs(self.number) <= 20 and _SLIGHT.search(f"{self.chat.tool.name} {self.slot.name}"):
             spans += [] if plain_numbers(text) else [span for span, up in direction(text) if up == (self.number > 0)]
         graded = (
@@ -236,7 +238,8 @@ class Amount(Target):
         return super().default_reason() or ("implied" if single else "open" if starts else None)
 
     def embedding_query(self, text: Text) -> EmbeddingQuery | None:
-        return None if self.is_code else number_query(self.number, text, minutes="minute" in self._about)
+        named = MINUTES if "minute" in self._about else LEVELS if _OF_A_HUNDRED.search(self.slot.about) else {}
+        return None if self.is_code else number_query(self.number, text, named)
 
 
 class CalendarPart(Amount):

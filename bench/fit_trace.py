@@ -1,10 +1,10 @@
 """Train trace's models: `python -m bench.fit_trace [DATA]`. It needs the `training` extra.
 
 The word models come first, since the trees read their outputs. Then come the trees, the cross-encoder and the blend of
-those two, and last the cross-encoder's adapter for retractions. `--keep-network` leaves the cross-encoder and its
-adapter as they are, which saves most of the time and needs no torch. `--resume-network` tunes the cross-encoder
-further, rather than afresh, and `--passes` says for how long. `--only-adapter` trains nothing else. A CUDA device is
-used if there is one. Nothing that corpus.py holds out is read.
+those two, and last the cross-encoder's adapters. `--keep-network` leaves the cross-encoder and its adapters as they
+are, which saves most of the time and needs no torch. `--resume-network` tunes the cross-encoder further, rather than
+afresh, and `--passes` says for how long. `--only-adapter` trains only the adapters, and `--adapter` only one of them. A
+CUDA device is used if there is one. Nothing that corpus.py holds out is read.
 """
 
 import argparse
@@ -19,17 +19,30 @@ from pathlib import Path
 import numpy as np
 
 from gatechat.gate.deciders.trace.embeddings import Embeddings
-from gatechat.gate.deciders.trace.model.network import RETRACTION, TUNING, Network, shipped_network
+from gatechat.gate.deciders.trace.model.network import OTHER_ACTION, RETRACTION, TUNING, Network, shipped_network
 from gatechat.gate.deciders.trace.model.weights import WEIGHTS, Linear, Model, shipped
 from gatechat.gate.deciders.trace.tracer import Tracer
 from gatechat.gate.services.embedded.encoder import Encoder
 
-from .trace_training import blending, chats, corpus, forks, menus, readings, retractions, sentences, trees, words
+from .trace_training import (
+    blending,
+    chats,
+    corpus,
+    forks,
+    menus,
+    other_actions,
+    readings,
+    retractions,
+    sentences,
+    trees,
+    words,
+)
 from .trace_training.corpus import Sample
 from .trace_training.scripts import scripted
 
 ROUNDS = 200  # of each scripted story
 PASSES = 8  # of the cross-encoder over its examples
+ADAPTERS = {RETRACTION: (retractions.examples, 8, 1), OTHER_ACTION: (other_actions.examples, 16, 2)}  # rank, passes
 
 
 def training_samples(outside: list[Sample]) -> list[Sample]:
@@ -105,17 +118,20 @@ async def train(data: Path, *, network: bool, resume: bool, passes: int) -> None
     replace(with_trees(model, read), blend=blend).save(WEIGHTS)
 
 
-async def train_adapter(data: Path) -> None:
+async def train_adapters(data: Path, paths: list[Path]) -> None:
     """On top of the weights that are on disk."""
     from .trace_training.tuning import fit_adapter
 
     shipped.cache_clear()
-    examples, encoder = retractions.examples(training_samples(corpus.outside(data)[0]), shipped()), Encoder()
+    samples, encoder = training_samples(corpus.outside(data)[0]), Encoder()
     try:
         await encoder.start(lambda _: None)
     finally:
         await encoder.close()
-    np.savez_compressed(RETRACTION, **fit_adapter(shipped_network(encoder.path), examples))
+    for path in paths:
+        examples, rank, passes = ADAPTERS[path]
+        adapter = fit_adapter(shipped_network(encoder.path), examples(samples, shipped()), rank, passes)
+        np.savez_compressed(path, **adapter)
 
 
 def main(
@@ -125,14 +141,15 @@ def main(
     resume: bool = False,
     passes: int = PASSES,
     only_adapter: bool = False,
+    adapter: str | None = None,
 ) -> None:
     if not data.is_dir():
         sys.exit(f"{data} is not there. Give the folder that holds traffic/ and the When2Call and BFCL files.")
     if not only_adapter:
         asyncio.run(train(data, network=network, resume=resume, passes=passes))
     if network:
-        asyncio.run(train_adapter(data))
-    for path in (WEIGHTS, TUNING, RETRACTION):
+        asyncio.run(train_adapters(data, [path for path in ADAPTERS if adapter in (None, path.stem)]))
+    for path in (WEIGHTS, TUNING, *ADAPTERS):
         print(f"{path}: {path.stat().st_size / 1e6:.1f} MB")
 
 
@@ -144,11 +161,13 @@ if __name__ == "__main__":
     how.add_argument("--resume-network", action="store_true")
     how.add_argument("--only-adapter", action="store_true")
     parser.add_argument("--passes", type=int, choices=range(1, 21), default=PASSES, metavar="N")
+    how.add_argument("--adapter", choices=[path.stem for path in ADAPTERS])
     given = parser.parse_args()
     main(
         given.data,
         network=not given.keep_network,
         resume=given.resume_network,
         passes=given.passes,
-        only_adapter=given.only_adapter,
+        only_adapter=given.only_adapter or bool(given.adapter),
+        adapter=given.adapter,
     )

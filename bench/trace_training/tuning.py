@@ -21,7 +21,7 @@ Weights = dict[str, torch.Tensor]
 Arrays = Mapping[str, NDArray[Any]]
 BATCH = 144
 RATE, RATE_PER_LAYER, NEW_RATE = 4e-4, 0.88, 1e-3  # each layer learns more slowly than the one above
-RANK, ADAPTER_RATE = 8, 2e-3
+ADAPTER_RATE = 2e-3
 DROPPED_STATES, DROPPED_WORDS = 0.1, 0.05
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _SORTED_TOGETHER = 20  # batches
@@ -95,16 +95,16 @@ def fine_tune(base: Network, start: Network, examples: Examples, passes: int) ->
     return _difference(base.weights, _tuned(base, new | start.weights, groups, examples, passes))
 
 
-def fit_adapter(network: Network, examples: Examples) -> Arrays:
-    """In one pass: a low-rank change to each map of the tuned layers, and an answer of its own."""
+def fit_adapter(network: Network, examples: Examples, rank: int, passes: int) -> Arrays:
+    """A low-rank change to each map of the tuned layers, and an answer of its own."""
     np.random.seed(0)
     adapter = {name: -network.weights[name] for name in ("answer.weight", "answer.bias")}  # from "wanted" to "not"
     for name in (name for at in range(FROZEN, LAYERS) for name in _in_layer(network, at)):
         if network.weights[name].ndim == 2:
             stem, (outputs, inputs) = name.removesuffix(".weight"), network.weights[name].shape
-            adapter[f"{stem}.down"] = np.random.randn(inputs, RANK) * inputs**-0.5
-            adapter[f"{stem}.up"] = np.zeros((RANK, outputs))
-    tuned = _tuned(network, network.weights | adapter, [(list(adapter), ADAPTER_RATE)], examples, 1)
+            adapter[f"{stem}.down"] = np.random.randn(inputs, rank) * inputs**-0.5
+            adapter[f"{stem}.up"] = np.zeros((rank, outputs))
+    tuned = _tuned(network, network.weights | adapter, [(list(adapter), ADAPTER_RATE)], examples, passes)
     return {name: tuned[name].astype(np.float16) for name in adapter}
 
 

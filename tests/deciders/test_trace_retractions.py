@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from gatechat.gate.core.calls import Call, ToolSpec
 from gatechat.gate.core.evidence import Evidence
 from gatechat.gate.deciders.trace.model.excerpts import Tag, retraction_excerpt
-from gatechat.gate.deciders.trace.model.network import retraction_network, shipped_network
+from gatechat.gate.deciders.trace.model.network import RETRACTION, adapted_network, shipped_network
 from gatechat.gate.deciders.trace.model.retraction import goes_on
 from gatechat.gate.deciders.trace.tracer import Tracer
 from gatechat.gate.services.embedded.encoder import Encoder
@@ -93,6 +93,6 @@ async def test_the_adapter_leaves_the_cross_encoder_as_it_was(encoder):
     await encoder.start(lambda _: None)
     network, excerpt = shipped_network(encoder.path), retraction_excerpt(search_of(CLOSE, "Close T-44. Forget it."))
     before = network.logit(excerpt)
-    assert retraction_network.__wrapped__(network).logit(excerpt) != before
+    assert adapted_network.__wrapped__(network, RETRACTION).logit(excerpt) != before
     network.logit.cache_clear()
     assert network.logit(excerpt) == before

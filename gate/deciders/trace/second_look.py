@@ -5,6 +5,7 @@ from math import exp, log
 
 from .model.excerpts import action_excerpt, value_excerpt
 from .model.network import Network
+from .model.other_action import is_unnamed, wants_another
 from .model.retraction import goes_on, taken_back
 from .scoring import SURE, UNFOUNDED, Action, Assessment
 from .search import Search
@@ -21,7 +22,7 @@ def is_unsure(trees: float | None, situation: tuple[str, ...] = ("action",)) -> 
 
 
 def needs_second_look(search: Search, assessed: dict[object, Assessment], action: Action) -> bool:
-    return bool(unsure_values(search, assessed)) or is_unsure(action.trees) or goes_on(search)
+    return bool(unsure_values(search, assessed)) or is_unsure(action.trees) or goes_on(search) or is_unnamed(search)
 
 
 def unsure_values(search: Search, assessed: dict[object, Assessment]) -> list[Assessment]:
@@ -69,6 +70,9 @@ def look_again(search: Search, assessed: dict[object, Assessment], action: Actio
     if action.trees is not None and is_unsure(action.trees):
         wanted = weighed(action.trees, network.logit(action_excerpt(search, assessed)), None)
         action = replace(action, unasked=min(SURE, max(1 - SURE, 1 - wanted)))
+    another = min(SURE, wants_another(search, assessed, network)) if is_unnamed(search) else 0
+    if another > action.unasked:
+        action = Action(another, "not_requested" if action.unasked < 0.5 else action.objection)
     retracted = min(SURE, taken_back(search, network)) if goes_on(search) else 0
     if retracted > min(action.unasked, 0.5):
         return Action(max(retracted, action.unasked), "ruled_out")

@@ -1,7 +1,7 @@
 """The cross-encoder, in numpy: the encoder that we already fetch, with its top layers fine-tuned to judge an excerpt.
 
 `network.npz` holds only what fine-tuning added to each weight, in whole steps, and the weights that are new.
-`retraction.npz` holds a low-rank adapter, with which the same network answers another question.
+`retraction.npz` and `other_action.npz` are low-rank adapters, with each of which it answers another question.
 """
 
 import re
@@ -19,7 +19,9 @@ from ....services.embedded.tensors import read_gguf
 from .excerpts import Excerpt, Tag
 from .weights import Floats, softmax
 
-TUNING, RETRACTION = (Path(__file__).with_name(name) for name in ("network.npz", "retraction.npz"))
+TUNING, RETRACTION, OTHER_ACTION = (
+    Path(__file__).with_name(f"{name}.npz") for name in ("network", "retraction", "other_action")
+)
 LAYERS, FROZEN, HEADS = 12, 2, 12
 POOLED = (Tag.QUESTION, Tag.OWN, Tag.LATEST)  # the answer is read from the mean of each one's tokens
 MOST_TOKENS = 256
@@ -134,8 +136,7 @@ def shipped_network(encoder: Path) -> Network:
         return Network(encoder, tuning)
 
 
-@lru_cache(maxsize=1)
-def retraction_network(network: Network) -> Network:
-    """Its log-odds are those that a message takes its own request back."""
-    with np.load(RETRACTION) as adapter:
+@lru_cache(maxsize=2)
+def adapted_network(network: Network, path: Path) -> Network:
+    with np.load(path) as adapter:
         return network.adapted(adapter)

@@ -7,7 +7,7 @@ from ..text.speech_acts import only_agrees
 from ..text.verbs import READ, UNDOING, surely_acts, tool_verb
 from ..text.words import Span
 from .excerpts import retraction_excerpt
-from .network import Network, retraction_network
+from .network import RETRACTION, Network, adapted_network
 
 # In log-odds. Retractions are common in the training messages and rare in real ones. After a request to undo something,
 # what sounds like one is often the reason: "Cancel it. I don't want it".
@@ -32,4 +32,4 @@ def goes_on(search: Search) -> bool:
 def taken_back(search: Search, network: Network) -> float:
     """The probability."""
     rarer = _RARER_WHEN_UNDOING if tool_verb(search.chat.tool) in UNDOING else _RARER
-    return 1 / (1 + exp(rarer - retraction_network(network).logit(retraction_excerpt(search))))
+    return 1 / (1 + exp(rarer - adapted_network(network, RETRACTION).logit(retraction_excerpt(search))))

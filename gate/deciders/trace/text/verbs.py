@@ -100,6 +100,16 @@ def _group(said: str) -> str:
 
 def own_verbs(tool: ToolSpec, text: Text) -> list[Span]:
     """Where a message has the tool's verb: a word of its group, or any form of the word that the tool itself uses."""
+    verb = tool_verb(tool)
+    listed = verbs_in(text, verb) if verb else []
+    if not listed and verb in _ALIKE:
+        listed = verbs_in(text, _ALIKE[verb])
+    spans = very_verbs(tool, text, translated=not listed)
+    return sorted([*listed, *(span for span in spans if not any(map(span.overlaps, listed)))])
+
+
+def very_verbs(tool: ToolSpec, text: Text, *, translated: bool = True) -> set[Span]:
+    """Only the word that the tool itself uses. A group is wider: it has both "pause" and "kill"."""
     verb, opening, words = tool_verb(tool), _opening(tool.description[:600]), split(tool.name)
     named = [word for word in words if _group(word) == verb] if verb not in ("", ACT) else words[:1]
     named += english("harmless").intersection(words[:1])
@@ -107,13 +117,10 @@ def own_verbs(tool: ToolSpec, text: Text) -> list[Span]:
     spans = {word.span for word in text.words if stem(word.text) in stems}
     if japanese := _JAPANESE_VERB.search(opening):
         spans.update(occurrences(japanese[1], text))
-    listed = verbs_in(text, verb) if verb else []
-    if not listed and verb in _ALIKE:
-        listed = verbs_in(text, _ALIKE[verb])
-    if not listed and not spans:
-        translated = (one for root in filter(str.isascii, stems) for one in find_translated(root, text))
-        spans = {one.span for one in translated if one.strength >= 0.8}
-    return sorted([*listed, *(span for span in spans if not any(map(span.overlaps, listed)))])
+    if spans or not translated:
+        return spans
+    found = (one for root in filter(str.isascii, stems) for one in find_translated(root, text))
+    return {one.span for one in found if one.strength >= 0.8}
 
 
 def verbs_in(text: Text, verb: str = "") -> list[Span]:

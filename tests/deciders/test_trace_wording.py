@@ -42,6 +42,7 @@ from tests.support.tracing import chat, result, runs, support, trace
         ("明るさを最小にして", "brightness", 0, 100),
         ("田中さんにつないでください", "name", "田中", "佐藤"),
         ("Släck taklampan i köket", "name", "Taklampa", "Taklucka"),
+        ("Skicka det till Arne på kontoret", "name", "Arne", "Anders"),
         ("Sluk for køkkenlyset", "name", "Køkkenlys", "Køkken"),
         ("13500円の2割を追加して", "amount", 2700, 4050),
     ],

@@ -66,7 +66,8 @@ def same_word(said: str, wanted: str, text: Text, *, name: bool) -> bool:
         return True
     if not name and stem(said) == stem(wanted):
         return True
-    if text.languages[0] in ("sv", "da", "no") and len(wanted) > 3 and _DEFINITE.fullmatch(said.removeprefix(wanted)):
+    ending = said.startswith(wanted) and len(wanted) > 3 and _DEFINITE.fullmatch(said, len(wanted))
+    if ending and text.languages[0] in ("sv", "da", "no"):
         return True
     return _mistyped(said, wanted) or (
         (inflects_names(text) if name else text.foreign) and inflected(said, wanted, text)
